@@ -1,0 +1,63 @@
+// Each folder of src/ and the folders that it may import. docs/architecture.md explains the layers.
+const base = ['lang', 'system'];
+const modules = [...base, 'config', 'target', 'files', 'contract', 'render', 'pillar', 'state'];
+const mayImport = {
+  lang: [],
+  system: ['lang'],
+  config: base,
+  target: base,
+  files: base,
+  output: base,
+  link: base,
+  contract: [...base, 'config', 'files'],
+  render: [...base, 'config', 'files', 'contract'],
+  pillar: [...base, 'config', 'target', 'files', 'contract', 'render'],
+  state: [...base, 'config', 'target', 'files', 'contract', 'render'],
+  modules,
+  runtime: [...modules, 'modules'],
+  store: [...base, 'link'],
+  client: [...base, 'config', 'link', 'target'],
+  minion: [...modules, 'runtime', 'link'],
+  master: [...modules, 'runtime', 'link', 'store', 'client'],
+};
+
+module.exports = {
+  forbidden: [
+    {
+      name: 'no-cycles',
+      severity: 'error',
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    },
+    { name: 'unresolved', severity: 'error', from: {}, to: { couldNotResolve: true } },
+    {
+      name: 'unlisted-folder',
+      severity: 'error',
+      from: { path: '^src/', pathNot: `^src/(${[...Object.keys(mayImport), 'cli'].join('|')})/` },
+      to: {},
+    },
+    ...Object.entries(mayImport).map(([folder, allowed]) => ({
+      name: `${folder}-imports-one-way`,
+      severity: 'error',
+      from: { path: `^src/${folder}/` },
+      to: { path: '^src/', pathNot: `^src/(${[folder, ...allowed].join('|')})/` },
+    })),
+    {
+      name: 'lang-is-pure',
+      severity: 'error',
+      from: { path: '^src/lang/' },
+      to: { dependencyTypes: ['core'], path: '^(node:)?(fs|net|tls|dns|https?|child_process|worker_threads)' },
+    },
+    {
+      name: 'native-addon-only-in-store',
+      severity: 'error',
+      from: { pathNot: '^src/store/' },
+      to: { path: 'node_modules/libsql/' },
+    },
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,82 @@
+// Everything that a module may use. Derive one with `{ ...context, pillar }`; there are no globals.
+import type { FileClient } from '../files/client.ts';
+import type { Dict, MaybePromise, Value } from '../lang/values.ts';
+import type { Failure } from '../system/failure.ts';
+import type { Logger } from '../system/log.ts';
+import type { Registry } from './registry.ts';
+
+export interface Context {
+  /** The minion's id. On the master it comes from the minion's key, never from its grains. */
+  readonly id: string;
+  /** Salt's `opts`: every setting over its default, already checked against `config/settings.ts`. */
+  readonly opts: Dict;
+  readonly grains: Dict;
+  readonly pillar: Dict;
+  /** The environment for `salt://` paths when a call names none. */
+  readonly saltenv: string;
+  /** While pillar is being compiled, this serves the pillar roots. */
+  readonly files: FileClient;
+  readonly registry: Registry;
+  readonly log: Logger;
+  /** The environment of the programs that this job starts. */
+  readonly environment: Record<string, string | undefined>;
+  readonly folders: Folders;
+  readonly job: Job;
+  readonly host: Host;
+}
+
+/** Absolute paths. Whoever writes in one creates it, owner-only. */
+export interface Folders {
+  readonly config: string;
+  readonly data: string;
+  readonly cache: string;
+  readonly run: string;
+}
+
+export interface Progress {
+  readonly step: string;
+  readonly done: number;
+  readonly total: number;
+}
+
+export interface Job {
+  readonly jid: string;
+  readonly fun: string;
+  /** Fails the job although the function returns a result. Templates and states call functions with `quietly`. */
+  fail(retcode: number, failure: Failure): void;
+  progress(progress: Progress): void;
+  /** Whatever modules keep for the length of one job, each under a key object of its own. */
+  readonly memory: Map<object, unknown>;
+}
+
+export interface PillarRequest {
+  readonly saltenv?: string | undefined;
+  readonly pillarenv?: string | undefined;
+  /** The caller's `pillar={...}`: visible to pillar templates, and merged over the result. */
+  readonly override?: Dict | undefined;
+}
+
+/** What differs between a minion's daemon, its worker, `brine-call` and the master's pillar compiler. */
+export interface Host {
+  /** Compiles this minion's pillar afresh, without keeping it. Errors are in its `_errors` list. */
+  compilePillar(request: PillarRequest): Promise<Dict>;
+  /** Compiles pillar and keeps it: in `context.pillar`, in the daemon and in the master's store. */
+  refreshPillar(): Promise<void>;
+  /** Collects grains again and keeps them: in `context.grains`, in the daemon and in the master's store. */
+  refreshGrains(): Promise<void>;
+  /** The master's `state_top`, `nodegroups` and other settings that bear on a state run. Empty without a master. */
+  masterOpts(): MaybePromise<Dict>;
+  /** Other jobs that are running on this minion, as `saltutil.running` shows them. */
+  runningJobs(): MaybePromise<Dict[]>;
+  /** Signals a job's whole process tree. False if it is not running. */
+  signalJob(jid: string, signal: NodeJS.Signals): Promise<boolean>;
+  /** The fingerprint of this minion's key or of its master's, if there is one. */
+  fingerprint(of: 'minion' | 'master'): MaybePromise<string | undefined>;
+  /** Sends an event to the master. False without one. */
+  sendEvent(tag: string, data: Value): Promise<boolean>;
+}
+
+/** A context in which a function's failure does not become the job's. */
+export function quietly<C extends Context>(context: C, onFail: Job['fail'] = () => {}): C {
+  return { ...context, job: { ...context.job, fail: onFail } };
+}

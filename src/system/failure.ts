@@ -1,0 +1,95 @@
+// Failures as values: the one list of causes, and how any error becomes one.
+import { SourceError } from '../lang/source.ts';
+import { dict, type Dict, PyError } from '../lang/values.ts';
+
+/** Each code, whether trying again unchanged can help, and what to do about it. docs/failures.md lists them. */
+export const FAILURES = {
+  'argument.invalid': [false, 'Correct the arguments; sys.doc lists them.'],
+  'cmd.exit_status': [false, 'Read the output of the command.'],
+  'cmd.not_started': [false, 'Check the program, its working directory and its user.'],
+  'cmd.timeout': [true, 'Raise the timeout, or find out what the command waits for.'],
+  'config.invalid': [false, 'Correct the setting.'],
+  'disk.full': [true, 'Free space on the file system.'],
+  'file.conflict': [false, 'Something else is in the way at that path.'],
+  'file.not_found': [false, 'Create the path first, or use makedirs.'],
+  'function.failed': [false, 'Read the result.'],
+  'function.not_found': [false, 'sys.list_functions shows what is available.'],
+  'job.cancelled': [false, 'The job was stopped on request.'],
+  'job.expired': [true, 'The job never started and never will. Use --ttl to wait for a minion that is away.'],
+  'job.lost': [false, 'The job may or may not have run. Check the minion before repeating it.'],
+  'limit.exceeded': [false, 'docs/limits.md lists the limits.'],
+  'master.unreachable': [true, 'Check that the master is running and that this minion can reach it.'],
+  'permission.denied': [false, 'Check the user that Brine runs as, and the permissions of the path.'],
+  'pillar.failed': [false, 'Correct the pillar; no state was run.'],
+  'render.jinja': [false, 'Correct the template at the line given.'],
+  'render.json': [false, 'Correct the JSON at the line given.'],
+  'render.yaml': [false, 'Correct the YAML at the line given.'],
+  'requisite.failed': [false, 'Correct the state that this one depends on.'],
+  'source.hash_mismatch': [false, 'Check source_hash against the source.'],
+  'source.not_found': [false, 'Check the source path and the environment.'],
+  'source.unreachable': [true, 'Check the server that holds the source.'],
+  'state.compile': [false, 'Correct the SLS; no state was run.'],
+  'state.failed': [false, 'Read the comment of the state.'],
+  'state.locked': [true, 'Wait for the other state run, or pass queue=True.'],
+  internal: [false, 'This is a bug in Brine. The debug log has the details.'],
+  interrupted: [false, 'The process died during the job. Check what it had done before repeating it.'],
+  unsupported: [false, 'docs/salt-differences.md lists what is not supported.'],
+} as const satisfies Record<string, readonly [retryable: boolean, hint: string]>;
+
+export type FailureCode = keyof typeof FAILURES;
+
+export interface Failure {
+  /** A `FailureCode`; a newer peer may send one that this release does not know. */
+  readonly code: string;
+  readonly retryable: boolean;
+  readonly hint: string;
+}
+
+export function failure(code: FailureCode, hint?: string): Failure {
+  return { code, retryable: FAILURES[code][0], hint: hint ?? FAILURES[code][1] };
+}
+
+export function failureToDict({ code, retryable, hint }: Failure): Dict {
+  return dict({ code, retryable, hint });
+}
+
+/** An expected error: its message is for the user and is shown without a stack trace. */
+export class BrineError extends Error {
+  constructor(
+    readonly code: FailureCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+const SYSTEM_ERRORS = new Map<string, FailureCode>([
+  ['ENOSPC', 'disk.full'],
+  ['EDQUOT', 'disk.full'],
+  ['EACCES', 'permission.denied'],
+  ['EPERM', 'permission.denied'],
+  ['EROFS', 'permission.denied'],
+  ['ENOENT', 'file.not_found'],
+  ['ENOTDIR', 'file.conflict'],
+  ['EISDIR', 'file.conflict'],
+  ['EEXIST', 'file.conflict'],
+  ['ENOTEMPTY', 'file.conflict'],
+]);
+
+/** The `code` of an error from Node, such as `ENOENT`. */
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function failureCodeOf(error: unknown): FailureCode {
+  if (error instanceof BrineError) return error.code;
+  if (error instanceof SourceError) return `render.${error.language}`;
+  if (error instanceof PyError) return 'function.failed';
+  const isSystemError = error instanceof Error && 'syscall' in error;
+  return SYSTEM_ERRORS.get(errorCode(error) ?? '') ?? (isSystemError ? 'function.failed' : 'internal');
+}
