@@ -35,6 +35,8 @@ export abstract class PyObject {
   length?(): number;
   contains?(item: Value): MaybePromise<boolean>;
   equals?(other: Value): boolean;
+  /** As `compare` in compare.ts; undefined when the two have no order between them. */
+  compare?(other: Value): number | undefined;
   isTruthy(): boolean {
     return this.length ? this.length() > 0 : true;
   }
