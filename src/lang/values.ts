@@ -192,7 +192,8 @@ export function equals(left: Value, right: Value): boolean {
     if (!isNumber(right) && typeof right !== 'boolean') return false;
     const a = typeof left === 'bigint' ? left : toNumber(left);
     const b = typeof right === 'bigint' ? right : toNumber(right);
-    return !(a < b || b < a || Number.isNaN(a) || Number.isNaN(b));
+    if (typeof a === typeof b) return a === b;
+    return isInt(a) && isInt(b) && BigInt(a) === BigInt(b);
   }
   if (Array.isArray(left)) {
     if (!Array.isArray(right) || left instanceof Tuple !== right instanceof Tuple) return false;
