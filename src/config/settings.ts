@@ -1,0 +1,199 @@
+// The settings that Brine honours, each typed once. docs/configuration.md describes them.
+import { str } from '../lang/repr.ts';
+import { Dict, dict, isNumber, toNumber, typeName, type Value } from '../lang/values.ts';
+import { BrineError } from '../system/failure.ts';
+import { LOG_LEVELS } from '../system/log.ts';
+
+export interface Setting<T> {
+  readonly expects: string;
+  readonly fallback: Value;
+  /** Returns undefined for a value of the wrong type. */
+  read(value: Value): T | undefined;
+}
+
+function define<T>(expects: string, read: Setting<T>['read']): (fallback: Value) => Setting<T> {
+  return (fallback) => ({ expects, fallback, read });
+}
+
+const readText = (value: Value) => (typeof value === 'string' || isNumber(value) ? str(value) : undefined);
+
+function readTexts(value: Value): string[] | undefined {
+  const items = (Array.isArray(value) ? value : [value]).map(readText);
+  return items.every((item) => item !== undefined) ? items : undefined;
+}
+
+function readAmount(value: Value): number | undefined {
+  const amount = isNumber(value) ? toNumber(value) : typeof value === 'string' && value.trim() ? Number(value) : NaN;
+  return amount >= 0 && Number.isFinite(amount) ? amount : undefined;
+}
+
+function readRoots(value: Value): Map<string, string[]> | undefined {
+  if (!(value instanceof Dict)) return undefined;
+  const roots = new Map<string, string[]>();
+  for (const [name, given] of value) {
+    const folders = given === null ? [] : readTexts(given);
+    if (!folders) return undefined;
+    roots.set(str(name), folders);
+  }
+  return roots;
+}
+
+const flag = define('True or False', (value) =>
+  typeof value === 'boolean' ? value : value === 0 || value === 1 ? value === 1 : undefined,
+);
+const text = define('text', readText);
+const optionalText = define('text', (value) => (value === null ? null : readText(value)))(null);
+const texts = define('text or a list of texts', readTexts);
+const amount = define('a number that is not negative', readAmount);
+const port = define('a port from 1 to 65535', (value) => {
+  const number = readAmount(value);
+  return number && Number.isInteger(number) && number <= 65535 ? number : undefined;
+});
+const list = define('a list', (value) => (Array.isArray(value) ? value : undefined));
+const mapping = define('a dict', (value) => (value instanceof Dict ? value : undefined))(new Dict());
+const roots = define('a dict from environment to a list of folders', readRoots);
+const anything = define<Value>('a value', (value) => value);
+
+function oneOf<const Choice extends string>(fallback: NoInfer<Choice>, choices: readonly Choice[]): Setting<Choice> {
+  const read = (value: Value) => choices.find((choice) => choice === str(value).toLowerCase());
+  return { expects: `one of ${choices.join(', ')}`, fallback, read };
+}
+
+export const SETTINGS = {
+  // Every command
+  root_dir: text('/'),
+  user: optionalText,
+  pidfile: optionalText,
+  log_file: optionalText,
+  log_level: oneOf('warning', LOG_LEVELS),
+  log_level_logfile: define(`one of ${LOG_LEVELS.join(', ')}`, (value) =>
+    value === null ? null : LOG_LEVELS.find((level) => level === value),
+  )(null),
+  hash_type: oneOf('sha256', ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']),
+
+  // Output
+  output: optionalText,
+  output_indent: anything(null),
+  color: flag(true),
+  strip_colors: flag(true),
+  state_output: text('full'),
+  state_output_diff: flag(false),
+  state_output_exclude: anything([]),
+  state_output_terse: anything([]),
+  state_output_pct: flag(false),
+  state_output_profile: flag(true),
+  state_compress_ids: flag(false),
+  state_tabular: flag(false),
+  state_verbose: flag(true),
+
+  // Files
+  file_roots: roots(dict({ base: ['/srv/salt', '/srv/spm/salt'] })),
+  file_ignore_glob: texts([]),
+  file_ignore_regex: texts([]),
+  fileserver_followsymlinks: flag(true),
+  fileserver_ignoresymlinks: flag(false),
+  backup_mode: text(''),
+
+  // Rendering and states
+  renderer: text('jinja|yaml'),
+  renderer_blacklist: texts([]),
+  renderer_whitelist: texts([]),
+  jinja_env: mapping,
+  jinja_sls_env: mapping,
+  jinja_trim_blocks: flag(false),
+  jinja_lstrip_blocks: flag(false),
+  allow_undefined: flag(false),
+  gpg_keydir: optionalText,
+  gpg_decrypt_must_succeed: flag(true),
+  saltenv: optionalText,
+  lock_saltenv: flag(false),
+  default_top: text('base'),
+  env_order: texts([]),
+  state_top: text('top.sls'),
+  state_top_saltenv: optionalText,
+  top_file_merging_strategy: oneOf('merge', ['merge', 'same', 'merge_all']),
+  state_auto_order: flag(true),
+  state_events: flag(false),
+  state_queue: anything(false),
+  failhard: flag(false),
+  test: flag(false),
+  disabled_requisites: texts([]),
+  global_state_conditions: anything(null),
+  nodegroups: mapping,
+
+  // Pillar
+  pillar_roots: roots(dict({ base: ['/srv/pillar', '/srv/spm/pillar'] })),
+  pillarenv: optionalText,
+  pillarenv_from_saltenv: flag(false),
+  pillar_merge_lists: flag(false),
+  pillar_source_merging_strategy: oneOf('smart', ['smart', 'recurse', 'aggregate', 'overwrite', 'none']),
+  pillar_includes_override_sls: flag(false),
+  pillar_raise_on_missing: flag(false),
+  pillar_safe_render_error: flag(true),
+  pillar_opts: flag(false),
+  pillar_timeout: amount(120),
+  ext_pillar: list([]),
+  ext_pillar_first: flag(false),
+  exclude_ext_pillar: texts([]),
+  decrypt_pillar: anything([]),
+  decrypt_pillar_default: text('gpg'),
+  decrypt_pillar_delimiter: text(':'),
+  decrypt_pillar_renderers: texts(['gpg']),
+
+  // Minion
+  id: optionalText,
+  append_domain: optionalText,
+  minion_id_caching: flag(true),
+  minion_id_lowercase: flag(false),
+  minion_id_remove_domain: anything(false),
+  master: texts('salt'),
+  master_port: port(4506),
+  master_finger: text(''),
+  random_master: flag(false),
+  source_address: text(''),
+  acceptance_wait_time: amount(10),
+  file_client: oneOf('remote', ['remote', 'local']),
+  grains: mapping,
+  grains_blacklist: texts([]),
+  grains_deep_merge: flag(false),
+  grains_refresh_every: amount(0),
+  enable_fqdns_grains: flag(false),
+  disable_modules: texts([]),
+  whitelist_modules: texts([]),
+
+  // Master
+  interface: text('0.0.0.0'),
+  ret_port: port(4506),
+  database: optionalText,
+  auto_accept: flag(false),
+  open_mode: flag(false),
+  autosign_file: optionalText,
+  autoreject_file: optionalText,
+  autosign_timeout: amount(120),
+  permissive_pki_access: flag(false),
+  max_minions: amount(0),
+  allow_minion_key_revoke: flag(true),
+  timeout: amount(15),
+  job_lost_seconds: amount(900),
+  keep_jobs_seconds: amount(86400),
+  show_jid: flag(false),
+  show_timeout: flag(true),
+  cli_summary: flag(false),
+} as const;
+
+export type SettingName = keyof typeof SETTINGS;
+export type SettingValue<Name extends SettingName> = (typeof SETTINGS)[Name] extends Setting<infer T> ? T : never;
+
+export function isSettingName(name: string): name is SettingName {
+  return Object.hasOwn(SETTINGS, name);
+}
+
+/** A setting from `opts`, or its default where it is absent or None. */
+export function setting<Name extends SettingName>(opts: Dict, name: Name): SettingValue<Name> {
+  const definition: Setting<unknown> = SETTINGS[name];
+  const given = opts.get(name) ?? definition.fallback;
+  const value = definition.read(given);
+  if (value !== undefined) return value as SettingValue<Name>;
+  const found = typeof given === 'string' || isNumber(given) ? `'${str(given)}'` : `a ${typeName(given)}`;
+  throw new BrineError('config.invalid', `the setting '${name}' must be ${definition.expects}, not ${found}`);
+}
