@@ -93,6 +93,13 @@ export const SETTINGS = {
   fileserver_followsymlinks: flag(true),
   fileserver_ignoresymlinks: flag(false),
   backup_mode: text(''),
+  obfuscate_templates: flag(false),
+  ca_bundle: optionalText,
+  proxy_host: text(''),
+  proxy_port: amount(0),
+  proxy_username: text(''),
+  proxy_password: text(''),
+  no_proxy: texts([]),
 
   // Rendering and states
   renderer: text('jinja|yaml'),
@@ -160,6 +167,9 @@ export const SETTINGS = {
   enable_fqdns_grains: flag(false),
   disable_modules: texts([]),
   whitelist_modules: texts([]),
+  cmd_safe: flag(true),
+  cmd_blacklist_glob: texts([]),
+  cmd_whitelist_glob: texts([]),
 
   // Master
   interface: text('0.0.0.0'),
