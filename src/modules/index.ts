@@ -3,4 +3,6 @@ import type { ModuleLoaders } from '../contract/registry.ts';
 
 export const builtInModules: ModuleLoaders = {
   cmd: () => import('./cmd/index.ts'),
+  match: () => import('./match/index.ts'),
+  test: () => import('./test/index.ts'),
 };

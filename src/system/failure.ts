@@ -21,6 +21,7 @@ export const FAILURES = {
   'master.unreachable': [true, 'Check that the master is running and that this minion can reach it.'],
   'permission.denied': [false, 'Check the user that Brine runs as, and the permissions of the path.'],
   'pillar.failed': [false, 'Correct the pillar; no state was run.'],
+  'render.failed': [false, 'Correct the file, its renderers or the keys that decrypt it.'],
   'render.jinja': [false, 'Correct the template at the line given.'],
   'render.json': [false, 'Correct the JSON at the line given.'],
   'render.yaml': [false, 'Correct the YAML at the line given.'],
