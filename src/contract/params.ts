@@ -52,6 +52,8 @@ export const p = {
   value: new Param<Value>('a value', (value) => value),
   /** Numbers and booleans are read as their text, since YAML and the command line make them of plain words. */
   text: new Param('text', readText),
+  /** Text or bytes. */
+  content: new Param('text or bytes', (value) => (value instanceof Uint8Array ? value : readText(value))),
   /** Python's truth, as Salt's functions use it. */
   bool: new Param('True or False', (value) => isTruthy(value)),
   number: new Param('a number', readNumber),

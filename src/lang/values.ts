@@ -66,10 +66,26 @@ export class PyError extends Error {
 export class Dict extends Map<Value, Value> {
   /** The stored form of each key that is not a string, by its hash. */
   #storedKeys: Map<string, Value> | undefined;
+  #isOrdered = false;
 
   constructor(entries?: Iterable<readonly [Value, Value]>) {
     super();
     if (entries) for (const [key, value] of entries) this.set(key, value);
+  }
+
+  /** Python's OrderedDict, which Salt makes of SLS data. YAML output keeps its order, and sorts any other dict. */
+  get isOrdered(): boolean {
+    return this.#isOrdered;
+  }
+
+  set isOrdered(isOrdered: boolean) {
+    this.#isOrdered = isOrdered;
+  }
+
+  emptyCopy(): Dict {
+    const copy = new Dict();
+    copy.#isOrdered = this.#isOrdered;
+    return copy;
   }
 
   #stored(key: Value): Value {
@@ -217,7 +233,7 @@ export function deepCopy(value: Value): Value {
     return value instanceof Tuple ? tuple(items) : items;
   }
   if (!(value instanceof Dict)) return value;
-  const copy = new Dict();
+  const copy = value.emptyCopy();
   for (const [key, item] of value) copy.set(key, deepCopy(item));
   return copy;
 }

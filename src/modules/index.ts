@@ -3,6 +3,12 @@ import type { ModuleLoaders } from '../contract/registry.ts';
 
 export const builtInModules: ModuleLoaders = {
   cmd: () => import('./cmd/index.ts'),
+  config: () => import('./config/index.ts'),
+  defaults: () => import('./defaults/index.ts'),
+  grains: () => import('./grains/index.ts'),
+  hashutil: () => import('./hashutil/index.ts'),
+  log: () => import('./log/index.ts'),
   match: () => import('./match/index.ts'),
+  random: () => import('./random/index.ts'),
   test: () => import('./test/index.ts'),
 };

@@ -72,7 +72,7 @@ class Dumper {
   }
 
   #entries(dict: Dict): [Value, Value][] {
-    if (this.options.sortKeys === false) return [...dict];
+    if (this.options.sortKeys === false || dict.isOrdered) return [...dict];
     try {
       return [...dict].sort(([left], [right]) => compare(left, right));
     } catch (error) {

@@ -1,0 +1,121 @@
+// Renders a Jinja template with what Salt gives it.
+import { posix } from 'node:path';
+import { setting } from '../config/settings.ts';
+import { type Context, quietly } from '../contract/context.ts';
+import { callFunction } from '../contract/registry.ts';
+import { FILTERS, GLOBALS, TESTS } from '../lang/jinja/library.ts';
+import { renderJinja } from '../lang/jinja/render.ts';
+import type { Filter } from '../lang/jinja/scope.ts';
+import { DEFAULT_SYNTAX, type Syntax } from '../lang/jinja/syntax.ts';
+import { NativeFunction } from '../lang/python/arguments.ts';
+import { str } from '../lang/repr.ts';
+import type { SourceText } from '../lang/source.ts';
+import { didYouMean } from '../lang/suggest.ts';
+import { andThen, Dict, isTruthy, type MaybePromise, type Value } from '../lang/values.ts';
+import { BrineError } from '../system/failure.ts';
+import { SaltFunctions } from './functions.ts';
+import { placeVariables, TemplateLoader } from './loader.ts';
+
+export interface TemplateRequest {
+  readonly text: string;
+  /** A path in the roots, or an absolute one. Errors name it, and `tpldir` and relative imports start from it. */
+  readonly file: string;
+  readonly saltenv: string;
+  /** Set for an SLS file, and '' for a top file. As in Salt, other templates have no `sls` or `tpldir`. */
+  readonly sls?: string | undefined;
+  readonly variables?: Dict | undefined;
+}
+
+/** Their code is loaded when one is first used. */
+const HOST_FILTER_NAMES = new Set([
+  'dns_check',
+  'file_hashsum',
+  'get_uid',
+  'http_query',
+  'is_bin_file',
+  'is_binary_file',
+  'is_empty',
+  'is_empty_file',
+  'is_text_file',
+  'json_query',
+  'list_files',
+  'which',
+]);
+const filtersByContext = new WeakMap<Context, ReadonlyMap<string, Filter>>();
+
+export function renderTemplate(context: Context, request: TemplateRequest): MaybePromise<SourceText> {
+  const { text, file, saltenv } = request;
+  const quiet = quietly(context);
+  const variables = variablesFor(quiet, request);
+  const [sls, tpldir] = [variables.get('sls'), variables.get('tpldir')];
+  const loader = new TemplateLoader(context.files, saltenv, typeof tpldir === 'string' ? tpldir : undefined);
+  const rendered = renderJinja(text, file, {
+    syntax: syntaxOf(context, isTruthy(sls) ? 'jinja_sls_env' : 'jinja_env'),
+    allowUndefined: setting(context.opts, 'allow_undefined'),
+    filters: filtersFor(context),
+    pendingFilters: HOST_FILTER_NAMES,
+    tests: TESTS,
+    globals: new Map(GLOBALS).set(
+      'ifelse',
+      new NativeFunction('ifelse', (_owner, args, kwargs) => callFunction(quiet, 'match.ifelse', args, kwargs), null),
+    ),
+    variables,
+    load: (name, importer) => loader.load(name, importer),
+    onProfile: (label, seconds) => context.log.log('profile', `Rendering '${label}' took ${seconds.toFixed(6)} s`),
+  });
+  // Jinja drops the final newline of every template, and Salt puts it back on the outermost one.
+  return andThen(rendered, (output) =>
+    text.endsWith('\n') ? { text: `${output.text}\n`, origin: (line) => output.origin(line) } : output,
+  );
+}
+
+function variablesFor(context: Context, { file, saltenv, sls, variables: given }: TemplateRequest): Map<string, Value> {
+  const { grains, pillar, opts } = context;
+  const variables = new Map<string, Value>(
+    Object.entries({ salt: new SaltFunctions(context), grains, pillar, opts, saltenv }),
+  );
+  if (sls !== undefined) variables.set('sls', sls).set('proxy', new Dict());
+  for (const [name, value] of given ?? []) variables.set(str(name), value);
+  const name = variables.get('sls');
+  if (typeof name !== 'string') return variables;
+  let folder = name.replaceAll('.', '/');
+  if (sls !== undefined) {
+    const path = sls === '' ? posix.basename(file) : file;
+    for (const [key, value] of placeVariables(path)) variables.set(key, value);
+    variables.set('tplpath', file);
+    folder = path.includes('/') ? posix.dirname(path) : '';
+  }
+  for (const [key, separator] of Object.entries({ slspath: '/', slsdotpath: '.', slscolonpath: ':', sls_path: '_' })) {
+    variables.set(key, folder.replaceAll('/', separator));
+  }
+  return variables;
+}
+
+function filtersFor(context: Context): ReadonlyMap<string, Filter> {
+  let filters = filtersByContext.get(context);
+  if (!filters) {
+    const hostFilters = Array.from(HOST_FILTER_NAMES, (name): [string, Filter] => [
+      name,
+      async (_scope, args, kwargs) =>
+        (await import('./host-filters.ts')).HOST_FILTERS.get(name)!(quietly(context), args, kwargs),
+    ]);
+    filtersByContext.set(context, (filters = new Map([...FILTERS, ...hostFilters])));
+  }
+  return filters;
+}
+
+function syntaxOf({ opts, log }: Context, name: 'jinja_env' | 'jinja_sls_env'): Syntax {
+  const syntax: Record<string, string | boolean> = { ...DEFAULT_SYNTAX };
+  for (const [key, value] of setting(opts, name)) {
+    const option = str(key).toLowerCase();
+    if (!Object.hasOwn(syntax, option))
+      log.warning(`${name} has no option '${option}'.${didYouMean(option, Object.keys(syntax))}`);
+    else if (typeof syntax[option] === 'boolean') syntax[option] = isTruthy(value);
+    else if (option.endsWith('_prefix') && !isTruthy(value)) syntax[option] = '';
+    else if (typeof value === 'string' && value !== '') syntax[option] = value;
+    else throw new BrineError('config.invalid', `${name}: '${option}' must be text`);
+  }
+  syntax.trim_blocks ||= setting(opts, 'jinja_trim_blocks');
+  syntax.lstrip_blocks ||= setting(opts, 'jinja_lstrip_blocks');
+  return syntax as Syntax;
+}
