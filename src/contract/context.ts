@@ -20,6 +20,8 @@ export interface Context {
   readonly log: Logger;
   /** The environment of the programs that this job starts. */
   readonly environment: Record<string, string | undefined>;
+  /** The general `runas` of the state that is running: the user for its commands, unless one names another. */
+  readonly runas?: string | undefined;
   readonly folders: Folders;
   readonly job: Job;
   readonly host: Host;

@@ -18,7 +18,8 @@ export function updateDict(target: Dict, source: Dict, mergeLists = false): Dict
   return target;
 }
 
-function union(first: Value[], second: Value[]): Value[] {
+/** The first list, then the items of the second that it lacks. */
+export function union(first: Value[], second: Value[]): Value[] {
   return [...first, ...second.filter((item) => !first.some((other) => equals(item, other)))];
 }
 

@@ -9,6 +9,9 @@ export const builtInModules: ModuleLoaders = {
   hashutil: () => import('./hashutil/index.ts'),
   log: () => import('./log/index.ts'),
   match: () => import('./match/index.ts'),
+  pillar: () => import('./pillar/index.ts'),
   random: () => import('./random/index.ts'),
+  slsutil: () => import('./slsutil/index.ts'),
+  state: () => import('./state/index.ts'),
   test: () => import('./test/index.ts'),
 };

@@ -157,7 +157,7 @@ class Dumper {
   #isSimpleKey(key: Value): boolean {
     if (isCollection(key)) return Array.isArray(key) && key.length === 0;
     const { text } = toScalar(key);
-    return !text.includes('\n') && Buffer.byteLength(text) <= MAX_KEY_BYTES;
+    return !/[\n\r\x85\u2028\u2029]/.test(text) && Buffer.byteLength(text) <= MAX_KEY_BYTES;
   }
 
   #scalar({ text, type }: Scalar, place: ScalarPlace): void {

@@ -309,7 +309,7 @@ class Reader {
   }
 
   #scalar(text: string, isPlain: boolean, properties: Properties | undefined): Value {
-    const isResolved = properties?.tag === undefined ? isPlain : properties.tag === '!';
+    const isResolved = properties?.tag === undefined ? isPlain : properties.tag === '!' && !(isPlain && text === '');
     return this.#finish(isResolved ? resolvePlain(text) : text, properties);
   }
 

@@ -136,10 +136,19 @@ export class Writer {
       this.#afterSpace = true;
       this.indentTo(indent);
       if (style === '|' || isIndented) this.#write(piece);
-      else this.#folded(piece, { indent, inFlow: false, isKey: false });
+      else this.#foldedLine(piece, indent);
     }
     this.#afterSpace = true;
     this.isOpenEnded = keepsBreaks;
+  }
+
+  /** Under `>`, a line can be broken at the last space of any gap. */
+  #foldedLine(line: string, indent: number): void {
+    line.split(/ (?! )/).forEach((word, index) => {
+      if (index > 0 && this.column > this.width) this.indentTo(indent);
+      else if (index > 0) this.#write(' ');
+      this.#write(word);
+    });
   }
 }
 

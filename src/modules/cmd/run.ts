@@ -30,8 +30,9 @@ export function resultToDict({ pid, retcode, stdout, stderr }: CommandResult): D
 export async function runCommand(
   context: Context,
   given: string | readonly string[],
-  options: RunOptions,
+  asked: RunOptions,
 ): Promise<CommandResult> {
+  const options = { ...asked, runas: asked.runas ?? context.runas };
   const render = async (text: string) =>
     options.template
       ? renderText(context, { engine: options.template, saltenv: options.saltenv }, text, '<command>')

@@ -1,0 +1,6 @@
+import { applyFunctions } from './apply.ts';
+import { controlFunctions } from './control.ts';
+import { inlineFunctions } from './inline.ts';
+import { showFunctions } from './show.ts';
+
+export const functions = [...applyFunctions, ...inlineFunctions, ...showFunctions, ...controlFunctions];

@@ -1,0 +1,188 @@
+// What every state function does around its own work: settings, fresh pillar, the lock and the job's return code.
+import { setting } from '../../config/settings.ts';
+import type { Context, PillarRequest } from '../../contract/context.ts';
+import { type Args, p } from '../../contract/params.ts';
+import { str } from '../../lang/repr.ts';
+import { SourceError } from '../../lang/source.ts';
+import { didYouMean } from '../../lang/suggest.ts';
+import { asList, Dict, dict, isTruthy, type Value } from '../../lang/values.ts';
+import { CompileError } from '../../state/compile/high.ts';
+import type { RunPlan } from '../../state/compile/plan.ts';
+import { describeTicket, StateLockedError, withStateLock } from '../../state/lock.ts';
+import { waitOutPause, writePauses } from '../../state/pauses.ts';
+import { firstFailure, recordToData, runPlan } from '../../state/run/runner.ts';
+import { BrineError, failure } from '../../system/failure.ts';
+import { readPillarOverride } from '../pillar/override.ts';
+
+export const RETCODES = { compile: 1, state: 2, pillar: 5 };
+
+/** Salt puts `test` and `queue` among the positional parameters, in places that differ between functions. */
+export const test = p.value.default(null);
+export const queue = p.value.default(null);
+
+export const sessionParams = {
+  saltenv: p.text.optional().keywordOnly(),
+  pillarenv: p.text.optional().keywordOnly(),
+  pillar: p.value.default(null).keywordOnly(),
+  pillar_enc: p.text.optional().keywordOnly(),
+  concurrent: p.bool.default(false).keywordOnly(),
+  mock: p.bool.default(false).keywordOnly(),
+  state_events: p.bool.optional().keywordOnly(),
+  terse: p.bool.default(false).keywordOnly(),
+  localconfig: p.unsupported.keywordOnly(),
+  orchestration_jid: p.notNeeded.keywordOnly(),
+  kwargs: p.keywords,
+};
+
+export const treeParams = {
+  ...sessionParams,
+  force: p.unsupported.keywordOnly(),
+  cache: p.unsupported.keywordOnly(),
+  cache_name: p.notNeeded.keywordOnly(),
+  sync_mods: p.notNeeded.keywordOnly(),
+};
+
+export type SessionArgs = Args<typeof sessionParams> & { readonly test?: Value; readonly queue?: Value };
+
+export interface Session {
+  /** With this run's settings and pillar. */
+  readonly context: Context;
+  /** Runs the plan, fails the job if a state fails, and gives the results. */
+  run(plan: RunPlan): Promise<Dict>;
+}
+
+interface Scope {
+  /** Without one, a run that names no environment covers them all. */
+  readonly defaultSaltenv?: string | undefined;
+}
+
+class PillarError extends BrineError {
+  constructor(readonly messages: readonly string[]) {
+    super('pillar.failed', messages.join('\n'));
+  }
+}
+
+/** Items of a list, or of text with commas. */
+export function splitNames(value: Value): string[] {
+  return (Array.isArray(value) ? value.map(str) : value === null ? [] : str(value).split(','))
+    .map((name) => name.trim())
+    .filter(Boolean);
+}
+
+/** For functions that only compile. Errors come back as Salt's list of messages, and fail the job. */
+export function compiling(
+  context: Context,
+  args: SessionArgs,
+  scope: Scope,
+  work: (session: Session) => Promise<Value>,
+): Promise<Value> {
+  return listingErrors(context, async () => work(await openSession(context, args, scope)));
+}
+
+/** The same, with the lock held from before pillar is compiled. */
+export function running(
+  context: Context,
+  args: SessionArgs,
+  scope: Scope,
+  work: (session: Session) => Promise<Value>,
+): Promise<Value> {
+  const wanted = args.queue ?? setting(context.opts, 'state_queue');
+  const turn = {
+    maxQueue: typeof wanted === 'number' ? wanted || Infinity : isTruthy(wanted) ? Infinity : 0,
+    isConcurrent: args.concurrent,
+  };
+  return listingErrors(context, () =>
+    withStateLock(context, turn, async () => work(await openSession(context, args, scope))),
+  );
+}
+
+async function listingErrors({ job }: Context, work: () => Promise<Value>): Promise<Value> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof PillarError) {
+      job.fail(RETCODES.pillar, failure(error.code));
+      return ['Pillar has errors, so no state was run:', ...error.messages];
+    }
+    if (error instanceof StateLockedError) {
+      job.fail(RETCODES.compile, failure(error.code));
+      return error.holders.map(describeTicket);
+    }
+    const isMistake =
+      error instanceof SourceError ||
+      (error instanceof BrineError && ['state.compile', 'state.disabled', 'render.failed'].includes(error.code));
+    if (!isMistake) throw error;
+    job.fail(RETCODES.compile, failure(error instanceof BrineError ? error.code : 'state.compile'));
+    return error instanceof CompileError ? [...error.messages] : [error.message];
+  }
+}
+
+async function openSession(given: Context, args: SessionArgs, { defaultSaltenv }: Scope): Promise<Session> {
+  const opts = await runSettings(given, args);
+  const saltenv = args.saltenv ?? setting(opts, 'saltenv') ?? defaultSaltenv;
+  const pillarenv = args.pillarenv ?? (setting(opts, 'pillarenv_from_saltenv') ? args.saltenv : undefined);
+  opts.set('saltenv', saltenv ?? null).set('pillarenv', pillarenv ?? setting(opts, 'pillarenv'));
+  const request = {
+    saltenv: args.saltenv,
+    pillarenv,
+    override: await readPillarOverride(given, args.pillar, args.pillar_enc),
+  };
+  const context = { ...given, opts, saltenv: saltenv ?? 'base', pillar: await soundPillar(given, request) };
+  const isTest = args.test === undefined || args.test === null ? isTestByDefault(context) : isTruthy(args.test);
+  opts.set('test', isTest);
+
+  const known = ['test', 'queue', 'exclude', ...Object.keys(treeParams)];
+  const ignored = [...args.kwargs.keys()].map(str).filter((name) => !name.startsWith('__'));
+  const warnings = ignored.map(
+    (name) => `${given.job.fun} has no argument '${name}', so it is ignored.${didYouMean(name, known)}`,
+  );
+  for (const warning of warnings) given.log.warning(warning);
+
+  const reloadPillar = async () => {
+    await given.host.refreshPillar();
+    context.pillar.replaceWith(await soundPillar(given, request));
+  };
+  const run = async (plan: RunPlan) => {
+    plan.states[plan.steps[0]?.state ?? 0]?.warnings.push(...warnings);
+    const mode = args.mock ? 'mock' : isTest ? 'test' : 'apply';
+    const record = await runPlan(context, plan, { mode, reloadPillar, mayContinue: (id) => waitOutPause(context, id) });
+    writePauses(context, context.job.jid, new Dict());
+    const failed = firstFailure(plan, record);
+    if (failed) given.job.fail(RETCODES.state, failed.failure ?? failure('state.failed'));
+    else if (record.halted)
+      given.job.fail(RETCODES.state, failure(record.halted === 'request' ? 'job.cancelled' : 'state.failed'));
+    const results = recordToData(plan, record);
+    return args.terse || opts.get('state_data') === 'terse'
+      ? new Dict([...results].filter(([, result]) => isEventful(result)))
+      : results;
+  };
+  return { context, run };
+}
+
+/** The minion's settings, under those of the master that bear on a state run. */
+async function runSettings({ opts, host }: Context, args: SessionArgs): Promise<Dict> {
+  if (args.saltenv !== undefined && setting(opts, 'lock_saltenv') && args.saltenv !== setting(opts, 'saltenv')) {
+    throw new BrineError('argument.invalid', "lock_saltenv is set, so 'saltenv' cannot be changed");
+  }
+  const master = await host.masterOpts();
+  const eitherSide = (name: 'failhard' | 'state_events') => setting(opts, name) || setting(master, name);
+  return new Dict([
+    ...opts,
+    ...master,
+    ...dict({ failhard: eitherSide('failhard'), state_events: args.state_events ?? eitherSide('state_events') }),
+  ]);
+}
+
+async function soundPillar({ host }: Context, request: PillarRequest): Promise<Dict> {
+  const pillar = await host.compilePillar(request);
+  if (pillar.has('_errors')) throw new PillarError(asList(pillar.get('_errors')).map(str));
+  return pillar;
+}
+
+function isTestByDefault({ opts, grains, pillar }: Context): boolean {
+  return setting(opts, 'test') || grains.get('test') === true || pillar.get('test') === true;
+}
+
+function isEventful(result: Value): boolean {
+  return result instanceof Dict && (result.get('result') !== true || isTruthy(result.get('changes')));
+}

@@ -1,0 +1,100 @@
+// Compiles one minion's pillar. On a master the id, the grains and the whole request come from that minion.
+import { setting } from '../config/settings.ts';
+import type { Context, PillarRequest } from '../contract/context.ts';
+import { str } from '../lang/repr.ts';
+import { traverse } from '../lang/traverse.ts';
+import { asList, deepCopy, Dict, dict, type Value } from '../lang/values.ts';
+import { decryptWith } from '../render/gpg.ts';
+import { Assembly, PlainPillarError } from './assembly.ts';
+import { PillarTree, selectPillarSls } from './tree.ts';
+
+/** Never throws for a mistake in the sources: each goes in `_errors`, which stops every state run. */
+export async function compilePillar(given: Context, request: PillarRequest): Promise<Dict> {
+  const assembly = new Assembly(given);
+  const pillar = (await assembly.attempt('Compiling pillar', () => assemble(given, request, assembly))) ?? new Dict();
+  if (assembly.errors.length > 0) pillar.set('_errors', [...new Set(assembly.errors)]);
+  return pillar;
+}
+
+async function assemble(given: Context, request: PillarRequest, assembly: Assembly): Promise<Dict> {
+  const override = request.override ?? new Dict();
+  const saltenv = request.saltenv ?? setting(given.opts, 'saltenv') ?? undefined;
+  const fromSaltenv = setting(given.opts, 'pillarenv_from_saltenv') ? saltenv : undefined;
+  const pillarenv = (request.pillarenv ?? fromSaltenv ?? setting(given.opts, 'pillarenv')) || undefined;
+  const opts = new Dict([
+    ...given.opts,
+    ...dict({ id: given.id, saltenv: saltenv ?? null, pillarenv: pillarenv ?? null }),
+  ]);
+  const context: Context = { ...given, opts, pillar: new Dict() };
+  const environments = await topEnvironments(context, saltenv, pillarenv);
+
+  const isExternalFirst = setting(opts, 'ext_pillar_first');
+  // What the top file targets on must not come from the minion, or it could ask for another's SLS.
+  const external = isExternalFirst ? await withExternal(context, assembly, new Dict()) : new Dict();
+  const selected = await assembly.attempt('The pillar top file', () =>
+    selectPillarSls({ ...context, pillar: external }, environments, pillarenv),
+  );
+  const known = await context.files.environments();
+  const isServed = (name: string) => known.includes(name) || environments.includes(name);
+
+  let pillar = deepCopy(override);
+  const tree = new PillarTree({ ...context, pillar: assembly.merge(deepCopy(override), external) }, assembly);
+  // A top file that is shared between sites may have sections for environments that this one lacks.
+  await tree.mergeInto(pillar, selected?.filter((each) => isServed(each.saltenv)) ?? []);
+  pillar = isExternalFirst
+    ? assembly.merge(external, pillar)
+    : await withExternal(context, assembly, assembly.merge(pillar, override));
+
+  if (setting(opts, 'pillar_opts'))
+    pillar.set('master', new Dict([...deepCopy(opts)].filter(([key]) => key !== 'database' && key !== 'grains')));
+  await decrypt(context, assembly, assembly.merge(pillar, override));
+  return pillar;
+}
+
+async function topEnvironments(
+  { files, opts, log }: Context,
+  saltenv: string | undefined,
+  pillarenv: string | undefined,
+): Promise<string[]> {
+  const named = await files.environments();
+  for (const name of [saltenv, pillarenv]) {
+    // These names become parts of paths and of rendered text.
+    const isSafe =
+      !name || named.includes(name) || (/^[\p{L}\p{N}_][\p{L}\p{N}_.+@/-]*$/u.test(name) && !name.includes('..'));
+    if (!isSafe) throw new PlainPillarError("the name of an environment may hold only letters, digits and '_.+@/-'");
+  }
+  const available = new Set(named.includes('base') ? ['base', ...named] : named);
+  if (setting(opts, 'pillar_roots').has('__env__')) available.add(pillarenv ?? saltenv ?? 'base');
+  const only =
+    pillarenv ?? (setting(opts, 'pillar_source_merging_strategy') === 'none' ? (saltenv ?? 'base') : undefined);
+  if (only === undefined) return [...available];
+  if (available.has(only)) return [only];
+  log.warning(`pillar_roots has no environment '${only}', so no pillar comes from files`);
+  return [];
+}
+
+async function withExternal(context: Context, assembly: Assembly, pillar: Dict): Promise<Dict> {
+  if (setting(context.opts, 'ext_pillar').length > 0) {
+    const { mergeExternalPillar } = await import('./external/index.ts');
+    await mergeExternalPillar({ ...context, pillar }, assembly);
+  }
+  return pillar;
+}
+
+async function decrypt(context: Context, assembly: Assembly, pillar: Dict): Promise<void> {
+  const { opts } = context;
+  const entries = asList(setting(opts, 'decrypt_pillar')).flatMap((item): [Value, Value][] =>
+    item instanceof Dict ? [...item] : [[item, null]],
+  );
+  for (const [path, renderer] of entries) {
+    const keys = str(path).split(setting(opts, 'decrypt_pillar_delimiter'));
+    const [parent, key] = [traverse(pillar, keys.slice(0, -1)), keys.at(-1)!];
+    if (!(parent instanceof Dict) || !parent.has(key)) continue;
+    await assembly.attempt(`Decrypting the pillar key '${str(path)}'`, async () => {
+      parent.set(
+        key,
+        await decryptWith(context, str(renderer ?? setting(opts, 'decrypt_pillar_default')), parent.get(key)!),
+      );
+    });
+  }
+}

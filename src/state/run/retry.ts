@@ -1,0 +1,53 @@
+// The general argument `retry`.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { p } from '../../contract/params.ts';
+import { repr, str } from '../../lang/repr.ts';
+import { didYouMean } from '../../lang/suggest.ts';
+import { Dict } from '../../lang/values.ts';
+import { at } from '../compile/high.ts';
+import type { LowState } from '../compile/low.ts';
+import type { StateResult } from './result.ts';
+
+interface Retry {
+  until: boolean;
+  attempts: number;
+  /** In seconds, as is `splay`. */
+  interval: number;
+  splay: number;
+}
+
+const DEFAULTS: Readonly<Retry> = { until: true, attempts: 2, interval: 30, splay: 0 };
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export function readRetry({ low, locations }: LowState, warnings: string[]): Retry | undefined {
+  const given = low.get('retry') ?? null;
+  if (!low.has('retry') || given === false) return undefined;
+  const retry = { ...DEFAULTS };
+  const warn = (text: string) => warnings.push(at(locations.get('retry'), text));
+  if (given !== true && given !== null && !(given instanceof Dict))
+    warn("'retry' must be True or a mapping, so its defaults apply");
+  for (const [key, value] of given instanceof Dict ? given : []) {
+    const number = p.number.read(value);
+    if (key === 'until' && typeof value === 'boolean') retry.until = value;
+    else if ((key === 'attempts' || key === 'interval' || key === 'splay') && number !== undefined && number >= 0)
+      retry[key] = number;
+    else if (Object.hasOwn(DEFAULTS, str(key))) warn(`'${str(key)}' of 'retry' is not valid, so its default applies`);
+    else warn(`'retry' has no option '${str(key)}'.${didYouMean(str(key), Object.keys(DEFAULTS))}`);
+  }
+  return retry;
+}
+
+/** The last attempt's result, with the comments of them all. */
+export async function withRetries(
+  { until, attempts, interval, splay }: Retry,
+  attempt: () => Promise<StateResult>,
+): Promise<StateResult> {
+  const history: string[] = [];
+  for (let count = 1; ; count++) {
+    const result = await attempt();
+    if (result.result === until || count >= attempts)
+      return { ...result, comment: [...history, result.comment].join('\n') };
+    history.push(`Attempt ${count} gave ${repr(result.result)}: ${result.comment}`);
+    await sleep(Math.min((interval + Math.random() * splay) * 1000, MAX_TIMER_MS));
+  }
+}

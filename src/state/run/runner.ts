@@ -1,0 +1,255 @@
+// Takes a plan's steps in order, and keeps the record of what came of them.
+import { setting } from '../../config/settings.ts';
+import type { Context } from '../../contract/context.ts';
+import { fnmatch } from '../../lang/fnmatch.ts';
+import { str } from '../../lang/repr.ts';
+import { asList, Dict, dict, isTruthy } from '../../lang/values.ts';
+import { failure, failureCodeOf, messageOf } from '../../system/failure.ts';
+import type { LinkedState } from '../compile/link.ts';
+import { type LowState, tagOf, textOf } from '../compile/low.ts';
+import type { RunPlan } from '../compile/plan.ts';
+import { type Step, stepsBefore } from '../compile/schedule.ts';
+import { executeState, type Task } from './execute.ts';
+import { failedResult, type RecordedResult, resultToData, type StateResult, withWarnings } from './result.ts';
+import { judgeRequisites, type Verdict } from './verdict.ts';
+
+export interface RunOptions {
+  readonly mode: 'apply' | 'test' | 'mock';
+  /** For `reload_pillar`: brings `context.pillar` up to date, or throws. */
+  reloadPillar(): Promise<void>;
+  /** Asked before each state, and may hold the run up. False ends it. */
+  mayContinue?(id: string): Promise<boolean>;
+}
+
+/** Plain data. With its plan, it is all there is to know about a run so far. */
+export interface RunRecord {
+  nextStep: number;
+  nextRunNumber: number;
+  /** Why the remaining steps are not taken. */
+  halted?: 'failhard' | 'pillar' | 'request';
+  /** By the index of the state in the plan. */
+  readonly results: Map<number, RecordedResult>;
+  readonly probes: Map<number, StateResult>;
+  /** The results of `listen`, which have no step of their own. */
+  readonly reactions: { readonly low: Dict; readonly result: RecordedResult }[];
+}
+
+export function newRecord(): RunRecord {
+  return { nextStep: 0, nextRunNumber: 0, results: new Map(), probes: new Map(), reactions: [] };
+}
+
+/** Takes the steps that `record` has not reached, and then the listeners. */
+export async function runPlan(
+  context: Context,
+  plan: RunPlan,
+  options: RunOptions,
+  record = newRecord(),
+): Promise<RunRecord> {
+  await new Runner(context, plan, options, record).run();
+  return record;
+}
+
+/** Salt's result of a state run: each state's result under its tag, in the order in which they ran. */
+export function recordToData(plan: RunPlan, { results, reactions }: RunRecord): Dict {
+  const all = [...Array.from(results, ([index, result]) => ({ low: plan.states[index]!.low, result })), ...reactions];
+  return new Dict(
+    all
+      .sort((a, b) => a.result.runNumber - b.result.runNumber)
+      .map((each) => [tagOf(each), resultToData(each, each.result)]),
+  );
+}
+
+const now = () => performance.timeOrigin + performance.now();
+
+class Runner {
+  readonly #allLow: readonly Dict[];
+  readonly #total: number;
+  /** The `parallel` states that have not finished. */
+  readonly #background = new Map<number, Promise<void>>();
+  readonly #disabled: readonly string[];
+
+  constructor(
+    private readonly context: Context,
+    private readonly plan: RunPlan,
+    private readonly options: RunOptions,
+    private readonly record: RunRecord,
+  ) {
+    this.#allLow = plan.states.map(({ low }) => low);
+    this.#total = plan.steps.filter(({ isProbe }) => !isProbe).length;
+    this.#disabled = asList(context.grains.get('state_runs_disabled')).map(str);
+  }
+
+  async run(): Promise<void> {
+    const { plan, record } = this;
+    try {
+      for (; record.nextStep < plan.steps.length && !record.halted; record.nextStep++)
+        await this.#take(plan.steps[record.nextStep]!);
+    } finally {
+      await Promise.all(this.#background.values());
+    }
+    // What has changed is heard even after `failhard`, since no later run would hear it.
+    if (record.halted !== 'pillar') await this.#notifyListeners();
+  }
+
+  async #take(step: Step): Promise<void> {
+    const { context, record } = this;
+    const state = this.plan.states[step.state]!;
+    // The umask belongs to the whole process, so a state that sets it runs alone.
+    const runsAlone = state.low.has('umask') && !(await this.#handlesUmask(state));
+    if (runsAlone) await Promise.all(this.#background.values());
+    else if (this.#background.size > 0)
+      await Promise.all(
+        stepsBefore(this.plan.states, step).flatMap((other) => this.#background.get(other.state) ?? []),
+      );
+    if (record.halted) return;
+
+    const verdict = this.#judge(state, step.isProbe);
+    if (step.isProbe) {
+      record.probes.set(
+        step.state,
+        await this.#carryOut(state, verdict, { mode: this.options.mode === 'mock' ? 'mock' : 'probe' }),
+      );
+      return;
+    }
+    const id = textOf(state, '__id__');
+    context.job.progress({ step: id, done: record.results.size, total: this.#total });
+    if ((await this.options.mayContinue?.(id)) === false) {
+      record.halted = 'request';
+      return;
+    }
+    let onStart = () => {};
+    const started = new Promise<void>((resolve) => (onStart = resolve));
+    const finished = this.#timed(state, () => this.#carryOut(state, verdict, { onStart })).then((result) => {
+      record.results.set(step.state, result);
+      this.#background.delete(step.state);
+    });
+    if (runsAlone || !isTruthy(state.low.get('parallel'))) return finished;
+    this.#background.set(step.state, finished);
+    await Promise.race([started, finished]);
+  }
+
+  async #handlesUmask(state: LowState): Promise<boolean> {
+    const declaration = await this.context.registry.findState(`${textOf(state, 'state')}.${textOf(state, 'fun')}`);
+    return declaration !== undefined && Object.hasOwn(declaration.params, 'umask');
+  }
+
+  #judge(state: LinkedState, isProbe: boolean): Verdict {
+    const { plan, record } = this;
+    const name = `${textOf(state, 'state')}.${textOf(state, 'fun')}`;
+    const glob = this.#disabled.find((each) => fnmatch(name, each));
+    if (glob !== undefined) {
+      return {
+        instead: {
+          ...failedResult('state.disabled', `${name} is disabled on this minion; 'state.enable ${glob}' enables it`),
+          skipped: 'blocked',
+        },
+      };
+    }
+    return judgeRequisites(state, (requisite) =>
+      (isProbe && requisite === 'prerequired' ? [] : (state.links[requisite] ?? [])).flatMap((index) => {
+        const outcome = (requisite === 'prereq' ? record.probes : record.results).get(index);
+        return outcome ? [{ state: plan.states[index]!, outcome }] : [];
+      }),
+    );
+  }
+
+  async #carryOut(state: LowState, verdict: Verdict, task: Partial<Task>): Promise<StateResult> {
+    if ('instead' in verdict) return verdict.instead;
+    const changed = verdict.changed.map(({ low }) => low);
+    return executeState(this.context, { state, allLow: this.#allLow, mode: this.options.mode, changed, ...task });
+  }
+
+  /** Numbers, times and announces one result, and acts on the general arguments that follow a state. */
+  async #timed(state: LowState, work: () => Promise<StateResult>): Promise<RecordedResult> {
+    const { context, record } = this;
+    const [runNumber, startedAt] = [record.nextRunNumber++, now()];
+    context.log.info(`Running ${tagOf(state)}`);
+    const outcome = await this.#reload(state, withWarnings(await work(), state.warnings));
+    const result = { ...outcome, runNumber, startedAt, durationMs: now() - startedAt };
+    if (result.result === false) {
+      if (result.skipped !== 'blocked') context.log.error(`${textOf(state, '__id__')}: ${result.comment}`);
+      const stopsRun = isTruthy(state.low.get('failhard') ?? setting(context.opts, 'failhard'));
+      if (stopsRun && this.options.mode !== 'test') record.halted ??= 'failhard';
+    }
+    await this.#announce(state, result);
+    return result;
+  }
+
+  async #reload({ low }: LowState, result: StateResult): Promise<StateResult> {
+    if (result.skipped === 'blocked' || result.skipped === 'untriggered') return result;
+    try {
+      if (isTruthy(low.get('reload_grains'))) await this.context.host.refreshGrains();
+      if (isTruthy(low.get('reload_pillar'))) await this.options.reloadPillar();
+      return result;
+    } catch (error) {
+      this.record.halted = 'pillar';
+      const comment = `${result.comment}\nThe run stops here, because reloading failed: ${messageOf(error)}`;
+      return { ...result, result: false, comment, failure: failure(failureCodeOf(error)) };
+    }
+  }
+
+  async #announce(state: LowState, result: RecordedResult): Promise<void> {
+    const { id, job, host, opts, log } = this.context;
+    const wanted = state.low.get('fire_event');
+    const topic = wanted === true ? textOf(state, 'name') : typeof wanted === 'string' ? wanted : undefined;
+    if (topic === undefined && !setting(opts, 'state_events')) return;
+    const tag =
+      topic === undefined
+        ? `salt/job/${job.jid}/prog/${id}/${result.runNumber}`
+        : `salt/state_result/${job.jid}/${id}/${topic}`;
+    try {
+      await host.sendEvent(
+        tag,
+        dict({ ret: resultToData(state, result), len: topic === undefined ? this.#total : undefined }),
+      );
+    } catch (error) {
+      // The state has run, and its result must not be lost for want of an event.
+      log.warning(`The event ${tag} was not sent: ${messageOf(error)}`);
+    }
+  }
+
+  async #notifyListeners(): Promise<void> {
+    const { plan, record } = this;
+    const hasChanged = (index: number) => isTruthy(record.results.get(index)?.changes);
+    const add = async (state: LowState, work: () => Promise<StateResult>) => {
+      record.reactions.push({ low: state.low, result: await this.#timed(state, work) });
+    };
+    for (const { state: index, heard } of plan.listeners) {
+      const changed = heard.filter(hasChanged).map((each) => plan.states[each]!);
+      if (changed.length === 0) continue;
+      const state = plan.states[index]!;
+      const id = `listener_${textOf(state, '__id__')}`;
+      const listener = { ...state, low: new Dict(state.low).set('__id__', id) };
+      this.context.job.progress({ step: id, done: this.#total, total: this.#total });
+      await add({ ...listener, low: new Dict(listener.low).set('fun', 'mod_watch') }, () =>
+        this.#carryOut(listener, { changed }, { reactsOnly: true }),
+      );
+    }
+    for (const { kind, name, comment, unheard } of plan.deadListeners) {
+      if (unheard !== undefined && !hasChanged(unheard)) continue;
+      const low = dict({
+        state: 'Listen_Error',
+        __id__: `listen_${name}`,
+        name: `listen_${kind}`,
+        fun: 'Listen_Error',
+      });
+      const result = { ...failedResult('requisite.not_found', comment), name: `listen_${kind}:${name}` };
+      await add({ low, location: undefined, locations: new Map(), warnings: [] }, async () => result);
+    }
+  }
+}
+
+/** The first failure that counts for the job. One that a successful `onfail` with `onfail_stop: False` handled does not. */
+export function firstFailure(plan: RunPlan, { results, reactions }: RunRecord): RecordedResult | undefined {
+  const isHandled = new Map<number, boolean>();
+  plan.states.forEach(({ low, links }, index) => {
+    if (low.get('onfail_stop') !== false) return;
+    for (const target of links.onfail ?? [])
+      isHandled.set(target, isHandled.get(target) !== false && results.get(index)?.result === true);
+  });
+  const counted = [
+    ...[...results].filter(([index]) => !isHandled.get(index)).map(([, result]) => result),
+    ...reactions.map(({ result }) => result),
+  ];
+  return counted.find(({ result }) => result === false);
+}
