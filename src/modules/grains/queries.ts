@@ -1,12 +1,10 @@
 // The functions that read grains.
 import { defineFunction, type FunctionDeclaration } from '../../contract/declare.ts';
 import { p } from '../../contract/params.ts';
-import { fnmatch } from '../../lang/fnmatch.ts';
-import { updateDict } from '../../lang/merge.ts';
+import { filterBy } from '../../lang/lookup.ts';
 import { str } from '../../lang/repr.ts';
 import { traverse } from '../../lang/traverse.ts';
-import { deepCopy, Dict, isTruthy, type Value } from '../../lang/values.ts';
-import { BrineError } from '../../system/failure.ts';
+import { Dict, type Value } from '../../lang/values.ts';
 
 const STAND_INS = new Map(
   Object.entries({
@@ -30,20 +28,6 @@ function sanitized(grains: Dict): Dict {
   if (typeof serial === 'string')
     grains.set('serialnumber', serial.slice(0, serial.length * 0.75).padEnd(serial.length, 'X'));
   return grains;
-}
-
-/** The entry of the first key that, as a glob, fits the grain or the earliest of its items. An entry of None is passed over. */
-function entryFor(table: Dict, grain: Value): Value {
-  for (const value of Array.isArray(grain) ? grain : [grain]) {
-    const [, entry = null] = [...table].find(([key]) => fnmatch(str(value), str(key))) ?? [];
-    if (entry !== null) return entry;
-  }
-  return null;
-}
-
-function mustBeDict(value: Value, what: string): Dict {
-  if (value instanceof Dict) return value;
-  throw new BrineError('argument.invalid', `grains.filter_by: ${what} must be a dict`);
 }
 
 export const queries: FunctionDeclaration[] = [
@@ -116,18 +100,6 @@ export const queries: FunctionDeclaration[] = [
       default: p.value.default('default'),
       base: p.value.default(null),
     },
-    run({ grains }, { lookup_dict: table, grain, merge, base, default: fallback }) {
-      let entry = entryFor(table, grainOr(grains, grain, [])) ?? table.get(fallback) ?? null;
-      const common = isTruthy(base) ? table.get(base) : undefined;
-      if (entry === null) entry = common ?? null;
-      else if (common instanceof Dict)
-        entry = updateDict(deepCopy(common), mustBeDict(entry, "with 'base', the matching entry"));
-      if (!isTruthy(merge)) return entry;
-      const overrides = mustBeDict(merge, "'merge'");
-      // The table's own entry is changed, as in Salt: map files go on to use it.
-      return entry === null
-        ? overrides
-        : updateDict(mustBeDict(entry, "with 'merge', the matching entry"), deepCopy(overrides));
-    },
+    run: ({ grains }, args) => filterBy(args.lookup_dict, traverse(grains, args.grain), args),
   }),
 ];

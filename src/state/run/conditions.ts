@@ -4,7 +4,7 @@ import { type Context, quietly } from '../../contract/context.ts';
 import { callFunction } from '../../contract/registry.ts';
 import { str } from '../../lang/repr.ts';
 import { traverse } from '../../lang/traverse.ts';
-import { asList, Dict, dict, isTruthy, type Value } from '../../lang/values.ts';
+import { asList, Dict, dict, isTruthy } from '../../lang/values.ts';
 import { BrineError, failure, failureCodeOf, messageOf } from '../../system/failure.ts';
 import { at } from '../compile/high.ts';
 import type { LowState } from '../compile/low.ts';
