@@ -30,6 +30,14 @@ export function isNumeric(value: Value): value is Numeric {
 export function calculate(operator: Arithmetic, left: Value, right: Value): Value {
   if (isNumeric(left) && isNumeric(right)) {
     if (operator !== '+' && operator !== '-' && operator !== '*') refuseZero(operator, toNumber(left), toNumber(right));
+    if (
+      operator === '/' &&
+      isWhole(left) &&
+      isWhole(right) &&
+      (typeof left === 'bigint' || typeof right === 'bigint')
+    ) {
+      return float(divideBig(BigInt(left), BigInt(right)));
+    }
     const staysWhole =
       isWhole(left) && isWhole(right) && operator !== '/' && (operator !== '**' || toNumber(right) >= 0);
     return staysWhole
@@ -68,6 +76,12 @@ function wholeResult(operator: Arithmetic, left: number | bigint | boolean, righ
   return int(operator === '%' ? rest : (a - rest) / b);
 }
 
+/** Rounds once, at the end. Making floats of the two first would round twice. */
+function divideBig(a: bigint, b: bigint): number {
+  const places = 40 + String(b).length;
+  return a === 0n ? Number(a) / Number(b) : Number(`${(a * 10n ** BigInt(places)) / b}e-${places}`);
+}
+
 export function bitLength(value: bigint): number {
   return value === 0n ? 0 : (value < 0n ? -value : value).toString(2).length;
 }
@@ -88,7 +102,9 @@ function floatResult(operator: Arithmetic, a: number, b: number): number {
       return rest < 0 === b < 0 ? rest : rest + b;
     }
     case '//': {
-      const quotient = Math.round((a - floatResult('%', a, b)) / b);
+      const rest = a % b;
+      const inexact = (a - rest) / b - (rest !== 0 && rest < 0 !== b < 0 ? 1 : 0);
+      const quotient = inexact - Math.floor(inexact) > 0.5 ? Math.ceil(inexact) : Math.floor(inexact);
       return quotient === 0 ? (isNegative(a / b) ? -0 : 0) : quotient;
     }
     case '**': {

@@ -10,9 +10,10 @@ import { BrineError } from '../../system/failure.ts';
 import { readSystemFile } from '../../system/read.ts';
 
 export interface Request {
-  readonly method: 'GET' | 'HEAD';
+  readonly method: string;
   readonly verifyTls: boolean;
   readonly headers?: OutgoingHttpHeaders;
+  readonly body?: Buffer | undefined;
 }
 
 const MAX_REDIRECTS = 10;
@@ -28,17 +29,26 @@ export async function openUrl(opts: Dict, address: string, request: Request): Pr
     if (location === undefined || ![301, 302, 303, 307, 308].includes(response.statusCode ?? 0)) return response;
     response.destroy();
     // Credentials are part of the URL, so only a relative redirect keeps them.
-    url = new URL(location, url);
+    const next = new URL(location, url);
+    if (next.origin !== url.origin) {
+      const kept = Object.entries(request.headers ?? {}).filter(
+        ([name]) => !/^(authorization|cookie|host)$/i.test(name),
+      );
+      request = { ...request, headers: Object.fromEntries(kept) };
+    }
+    if (request.method !== 'HEAD' && response.statusCode! < 307)
+      request = { ...request, method: 'GET', body: undefined };
+    url = next;
   }
   throw new BrineError('source.unreachable', `it redirects more than ${MAX_REDIRECTS} times`);
 }
 
-async function send(opts: Dict, url: URL, { method, verifyTls, headers }: Request): Promise<IncomingMessage> {
+async function send(opts: Dict, url: URL, { method, verifyTls, headers, body }: Request): Promise<IncomingMessage> {
   const isSecure = url.protocol === 'https:';
   const trust = isSecure ? { rejectUnauthorized: verifyTls, ca: authorities(opts) } : {};
   const options = { method, headers: { 'user-agent': 'Brine', ...headers }, ...trust };
   const proxy = proxyFor(opts, url);
-  if (!proxy) return responseTo((isSecure ? https : http).request(url, { ...options, agent: false }));
+  if (!proxy) return responseTo((isSecure ? https : http).request(url, { ...options, agent: false }), body);
   if (!isSecure) {
     const auth = url.username ? `${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}` : undefined;
     const allHeaders = { ...options.headers, ...proxy.headers, host: url.host };
@@ -51,6 +61,7 @@ async function send(opts: Dict, url: URL, { method, verifyTls, headers }: Reques
         headers: allHeaders,
         agent: false,
       }),
+      body,
     );
   }
   const connect = http.request({
@@ -66,18 +77,18 @@ async function send(opts: Dict, url: URL, { method, verifyTls, headers }: Reques
   }
   const host = url.hostname.replace(/^\[|\]$/g, '');
   const createConnection = () => tls.connect({ socket, host, servername: isIP(host) ? undefined : host, ...trust });
-  return responseTo(https.request(url, { ...options, defaultPort: 443, createConnection }));
+  return responseTo(https.request(url, { ...options, defaultPort: 443, createConnection }), body);
 }
 
-function finish(request: http.ClientRequest): http.ClientRequest {
+function finish(request: http.ClientRequest, body?: Buffer): http.ClientRequest {
   const giveUp = () => request.destroy(new Error(`nothing arrived for ${IDLE_TIMEOUT_MS / 1000} seconds`));
   request.on('socket', (socket) => socket.setTimeout(IDLE_TIMEOUT_MS, giveUp));
   // An error after the response has begun also reaches whoever reads the response.
-  return request.on('error', () => {}).end();
+  return request.on('error', () => {}).end(body);
 }
 
-async function responseTo(request: http.ClientRequest): Promise<IncomingMessage> {
-  return ((await once(finish(request), 'response')) as [IncomingMessage])[0];
+async function responseTo(request: http.ClientRequest, body?: Buffer): Promise<IncomingMessage> {
+  return ((await once(finish(request, body), 'response')) as [IncomingMessage])[0];
 }
 
 /** Node trusts only its built-in list, whereas operators add their own authority to the system's. */

@@ -70,7 +70,8 @@ function roundBy(value: Value, precision: Value = 0, how: Value = 'common'): Val
   if (how === 'common') return precision === null ? truncate(round(value, 0)) : round(value, asInt(precision));
   if (how !== 'ceil' && how !== 'floor') throw valueError("the method must be 'common', 'ceil' or 'floor'");
   const scale = calculate('**', 10, precision);
-  return calculate('/', truncate(Math[how](asFloat(calculate('*', value, scale)))), scale);
+  const scaled = calculate('*', value, scale);
+  return calculate('/', isWhole(scaled) ? scaled : truncate(Math[how](asFloat(scaled))), scale);
 }
 
 function fileSize(value: Value, binary: Value = false): string {
