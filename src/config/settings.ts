@@ -120,6 +120,7 @@ export const SETTINGS = {
   state_top_saltenv: optionalText,
   top_file_merging_strategy: oneOf('merge', ['merge', 'same', 'merge_all']),
   state_auto_order: flag(true),
+  state_data: text('full'),
   state_events: flag(false),
   state_queue: anything(false),
   failhard: flag(false),

@@ -91,6 +91,14 @@ it('pauses before a state until it is resumed, and ends on request', async () =>
   expect(failures).toMatchObject([{ code: 'job.cancelled' }]);
 });
 
+it('keeps a request until it has been run', async () => {
+  const { context } = testContext({ files: { 'salt/s.sls': 'a: test.succeed_with_changes' } });
+  expect(Object.values(await call(context, 'state.request', ['s']))).toMatchObject([{ result: null }]);
+  expect(await call(context, 'state.check_request')).toMatchObject({ default: { mods: 's' } });
+  expect(Object.values(await call(context, 'state.run_request'))).toMatchObject([{ result: true }]);
+  await expect(call(context, 'state.run_request')).rejects.toThrow("no state request 'default'");
+});
+
 it('follows a chain of 20,000 requisites', async () => {
   const count = 20_000;
   const text = Array.from(

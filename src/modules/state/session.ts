@@ -152,7 +152,7 @@ async function openSession(given: Context, args: SessionArgs, { defaultSaltenv }
     else if (record.halted)
       given.job.fail(RETCODES.state, failure(record.halted === 'request' ? 'job.cancelled' : 'state.failed'));
     const results = recordToData(plan, record);
-    return args.terse || opts.get('state_data') === 'terse'
+    return args.terse || setting(opts, 'state_data') === 'terse'
       ? new Dict([...results].filter(([, result]) => isEventful(result)))
       : results;
   };
