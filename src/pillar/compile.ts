@@ -34,13 +34,10 @@ async function assemble(given: Context, request: PillarRequest, assembly: Assemb
   const selected = await assembly.attempt('The pillar top file', () =>
     selectPillarSls({ ...context, pillar: external }, environments, pillarenv),
   );
-  const known = await context.files.environments();
-  const isServed = (name: string) => known.includes(name) || environments.includes(name);
 
   let pillar = deepCopy(override);
   const tree = new PillarTree({ ...context, pillar: assembly.merge(deepCopy(override), external) }, assembly);
-  // A top file that is shared between sites may have sections for environments that this one lacks.
-  await tree.mergeInto(pillar, selected?.filter((each) => isServed(each.saltenv)) ?? []);
+  await tree.mergeInto(pillar, selected ?? []);
   pillar = isExternalFirst
     ? assembly.merge(external, pillar)
     : await withExternal(context, assembly, assembly.merge(pillar, override));

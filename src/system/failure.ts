@@ -35,7 +35,7 @@ export const FAILURES = {
   'state.disabled': [false, 'state.list_disabled shows what is disabled, and state.enable lifts it.'],
   'state.failed': [false, 'Read the comment of the state.'],
   'state.locked': [true, 'Wait for the other state run, or pass queue=True.'],
-  'state.none': [false, 'Check the top file with state.show_top.'],
+  'state.none': [false, 'There were no states to run. Check state.show_top and state.show_sls.'],
   internal: [false, 'This is a bug in Brine. The debug log has the details.'],
   interrupted: [false, 'The process died during the job. Check what it had done before repeating it.'],
   unsupported: [false, 'docs/salt-differences.md lists what is not supported.'],

@@ -10,6 +10,8 @@ import { gatherData } from '../../state/compile/gather.ts';
 import { CompileError } from '../../state/compile/high.ts';
 import type { Origin } from '../../state/compile/parse.ts';
 import { compileLow, planRun } from '../../state/compile/plan.ts';
+import { findDeclaration } from '../../state/run/execute.ts';
+import { BrineError } from '../../system/failure.ts';
 import { queue, running, type Session, sessionParams, test } from './session.ts';
 
 async function runData({ context, run }: Session, data: Value, origin: Origin): Promise<Dict> {
@@ -25,8 +27,13 @@ async function runText(session: Session, text: string, file: string, sls?: strin
   });
 }
 
-function runLow({ context, run }: Session, low: Dict): Promise<Dict> {
-  return run(planRun([{ low, location: undefined, locations: new Map(), warnings: [] }], context.opts));
+async function runLow({ context, run }: Session, low: Dict): Promise<Dict> {
+  const state = { low, location: undefined, locations: new Map(), warnings: [] };
+  // With one state there is no run to go on with, so Salt counts an unknown function as a compile error.
+  await findDeclaration(context, state).catch((error: unknown) => {
+    throw error instanceof BrineError ? new CompileError([error.message]) : error;
+  });
+  return run(planRun([state], context.opts));
 }
 
 export const inlineFunctions: FunctionDeclaration[] = [

@@ -151,6 +151,7 @@ async function openSession(given: Context, args: SessionArgs, { defaultSaltenv }
     if (failed) given.job.fail(RETCODES.state, failed.failure ?? failure('state.failed'));
     else if (record.halted)
       given.job.fail(RETCODES.state, failure(record.halted === 'request' ? 'job.cancelled' : 'state.failed'));
+    else if (plan.steps.length === 0) given.job.fail(RETCODES.state, failure('state.none'));
     const results = recordToData(plan, record);
     return args.terse || setting(opts, 'state_data') === 'terse'
       ? new Dict([...results].filter(([, result]) => isEventful(result)))

@@ -53,7 +53,7 @@ async function failing({ log }: Context, work: () => Promise<StateResult>): Prom
   }
 }
 
-async function findDeclaration({ registry }: Context, state: LowState): Promise<StateDeclaration> {
+export async function findDeclaration({ registry }: Context, state: LowState): Promise<StateDeclaration> {
   const [module, name] = [textOf(state, 'state'), `${textOf(state, 'state')}.${textOf(state, 'fun')}`];
   const declaration = await registry.findState(name);
   if (!declaration) {
