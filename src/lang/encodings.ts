@@ -1,4 +1,5 @@
 // Text encodings by their Python names.
+import { isUtf8 } from 'node:buffer';
 import { PyError } from './values.ts';
 
 function canonical(encoding: string): string {
@@ -60,4 +61,30 @@ function substitute(code: number, encoding: string, errors: string): string {
   const [mark, width] = code > 0xffff ? ['U', 8] : code > 0xff ? ['u', 4] : ['x', 2];
   if (errors === 'backslashreplace') return `\\${mark}${code.toString(16).padStart(width, '0')}`;
   throw new PyError('UnicodeEncodeError', `${encoding} has no character U+${code.toString(16).padStart(4, '0')}`);
+}
+
+/** What looks like one character, or else one byte. */
+const SEQUENCE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
+
+/** UTF-8 in which each stray byte becomes a lone surrogate, as with Python's `surrogateescape`, so that no edit loses it. */
+export function decodeLossless(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return bytes.toString('latin1').replace(SEQUENCE, (found) => {
+    const sequence = Buffer.from(found, 'latin1');
+    return isUtf8(sequence)
+      ? sequence.toString()
+      : String.fromCharCode(...Array.from(sequence, (byte) => 0xdc00 + byte));
+  });
+}
+
+export function encodeLossless(text: string): Buffer {
+  const parts = text.split(/([\udc80-\udcff])/u);
+  return Buffer.concat(
+    parts.map((part, index) => (index % 2 ? Buffer.of(part.charCodeAt(0) - 0xdc00) : Buffer.from(part))),
+  );
+}
+
+/** For display: the stray bytes that `decodeLossless` kept, read as Latin-1. */
+export function showStrayBytes(text: string): string {
+  return text.replace(/[\udc80-\udcff]/gu, (stray) => String.fromCharCode(stray.charCodeAt(0) - 0xdc00));
 }

@@ -1,6 +1,6 @@
 // The `template` argument of functions and states.
 import { isUtf8 } from 'node:buffer';
-import { type Context } from '../../contract/context.ts';
+import { type Context, quietly } from '../../contract/context.ts';
 import { Dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
 import { describeSource, type Source } from './sources.ts';
@@ -13,11 +13,20 @@ export interface Template {
   readonly sls?: string | undefined;
 }
 
-export function renderText(_context: Context, template: Template, _text: string, file: string): Promise<string> {
-  throw new BrineError(
-    'unsupported',
-    `cannot render ${file}: the template engine '${template.engine}' is not supported`,
-  );
+/** Loaded on first use, since most commands and many files need no template engine. */
+let renderer: typeof import('../../render/template.ts') | undefined;
+
+/** `file` names the text in errors, and is where relative imports start. */
+export async function renderText(context: Context, template: Template, text: string, file: string): Promise<string> {
+  if (template.engine !== 'jinja') {
+    throw new BrineError('unsupported', `the template engine '${template.engine}' is not supported; jinja is`);
+  }
+  renderer ??= await import('../../render/template.ts');
+  const variables = new Dict(template.variables?.flatMap((layer) => [...(layer ?? [])]));
+  // What a template calls is never the job's own function.
+  const inner = quietly({ ...context, job: { ...context.job, fun: '' } });
+  const saltenv = template.saltenv ?? context.saltenv;
+  return (await renderer.renderTemplate(inner, { text, file, saltenv, sls: template.sls, variables })).text;
 }
 
 export async function renderSource(

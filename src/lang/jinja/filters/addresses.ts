@@ -7,7 +7,7 @@ import { Lazy, toList } from '../../python/sequences.ts';
 import { Dict, int, isInt, isTruthy, type Value } from '../../values.ts';
 import type { Filter, Scope } from '../scope.ts';
 
-interface Address {
+export interface Address {
   readonly version: 4 | 6;
   readonly number: bigint;
   /** The number of addresses in its network: 1 without a prefix. */
@@ -19,7 +19,7 @@ interface Address {
 
 const BITS = { 4: 32, 6: 128 };
 
-function parse(value: Value): Address | undefined {
+export function parse(value: Value): Address | undefined {
   if (isInt(value) && Number(value) >= 0 && Number(value) < 2 ** 128) {
     return {
       version: Number(value) < 2 ** 32 ? 4 : 6,
@@ -61,13 +61,13 @@ function maskLength(mask: string): number | undefined {
   return netmask.prefixLengthFromSubnetMask() ?? inverse.prefixLengthFromSubnetMask() ?? undefined;
 }
 
-function format({ version, number, zone, prefix }: Address): string {
+export function format({ version, number, zone, prefix }: Address): string {
   const bytes = Buffer.from(number.toString(16).padStart(BITS[version] / 4, '0'), 'hex');
   const address = ipaddr.fromByteArray([...bytes]);
   return (address instanceof ipaddr.IPv6 ? address.toRFC5952String() : address.toString()) + zone + prefix;
 }
 
-function isInside(address: Address, network: Address): boolean {
+export function isInside(address: Address, network: Address): boolean {
   return address.version === network.version && address.number / network.size === network.number / network.size;
 }
 
@@ -89,7 +89,7 @@ const OTHER_NAMES = new Map(
   Object.entries({ lo: 'loopback', ll: 'link_local', linklocal: 'link_local', sl: 'site_local' }),
 );
 
-function isOfKind(address: Address, kind: string): boolean {
+export function isOfKind(address: Address, kind: string): boolean {
   if (kind === 'global' || kind === 'public') return !isOfKind(address, 'private');
   const ranges = RANGES.get(OTHER_NAMES.get(kind) ?? kind.replace('-', '_'));
   if (!ranges) throw valueError(`the options are public, global, ${[...RANGES.keys()].join(', ')}`);
