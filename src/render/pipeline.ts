@@ -50,7 +50,7 @@ export async function renderText(context: Context, given: string, request: Rende
     } else if (name === 'jinja') {
       source = await renderJinja(context, source.text, request);
     } else if (name !== 'text') {
-      data = name === 'yaml' ? loadYaml(source) : readJson(source);
+      data = name === 'yaml' ? markOrdered(loadYaml(source)) : readJson(source);
       if (!isTruthy(data)) data = new Dict();
     }
   }
@@ -64,6 +64,15 @@ async function renderJinja(
 ): Promise<SourceText> {
   const { renderTemplate } = await import('./template.ts');
   return renderTemplate(context, { text, file, saltenv, sls: sls ?? '', variables });
+}
+
+function markOrdered(value: Value): Value {
+  if (Array.isArray(value)) value.forEach(markOrdered);
+  else if (value instanceof Dict && !value.isOrdered) {
+    value.isOrdered = true;
+    value.forEach(markOrdered);
+  }
+  return value;
 }
 
 function readJson(source: SourceText): Value {

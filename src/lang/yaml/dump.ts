@@ -1,5 +1,6 @@
 // Writes YAML byte for byte as Salt does through libyaml, so that moving to Brine rewrites no managed file.
 import { compare } from '../compare.ts';
+import { Missing } from '../python/arguments.ts';
 import { floatRepr } from '../repr.ts';
 import { Dict, isFloat, isNumber, PyError, PyObject, toNumber, Tuple, type Value } from '../values.ts';
 import { looksTyped } from './types.ts';
@@ -14,6 +15,8 @@ export interface DumpOptions {
   readonly width?: number | undefined;
   /** True by default. A dict whose keys cannot be compared keeps its order. */
   readonly sortKeys?: boolean | undefined;
+  /** Leaves the dicts that are marked `isOrdered` unsorted, as Salt's `yaml` filter does. */
+  readonly keepsOrdered?: boolean | undefined;
   /** True by default. */
   readonly allowUnicode?: boolean | undefined;
   /** PyYAML's `default_style`. */
@@ -72,7 +75,7 @@ class Dumper {
   }
 
   #entries(dict: Dict): [Value, Value][] {
-    if (this.options.sortKeys === false || dict.isOrdered) return [...dict];
+    if (this.options.sortKeys === false || (this.options.keepsOrdered && dict.isOrdered)) return [...dict];
     try {
       return [...dict].sort(([left], [right]) => compare(left, right));
     } catch (error) {
@@ -84,6 +87,8 @@ class Dumper {
   /** `place.indent` is that of the enclosing collection, or -1. */
   #node(given: Value, place: Place): void {
     const out = this.#out;
+    // Trees rely on Salt writing an undefined variable as a null.
+    if (given instanceof Missing) return out.word('NULL');
     const value = given instanceof PyObject ? given.toData() : given;
     const nested = place.indent < 0 ? out.step : place.indent + out.step;
     if (!isCollection(value)) return this.#scalar(toScalar(value), { ...place, indent: nested });

@@ -9,7 +9,7 @@ import type { SourceText } from '../../source.ts';
 import { Dict, isTruthy, PyObject, type Value } from '../../values.ts';
 import { dumpYaml } from '../../yaml/dump.ts';
 import { loadYaml } from '../../yaml/load.ts';
-import { Markup, TemplateModule, Undefined } from '../objects.ts';
+import { Markup, TemplateModule } from '../objects.ts';
 import type { Scope } from '../scope.ts';
 
 /** An imported file or a block keeps its own lines in errors. Other text is blamed on the place of the filter. */
@@ -27,12 +27,9 @@ function unshared(value: Value): Value {
 }
 
 function toYaml(value: Value, flowStyle: Value): string {
-  // Trees rely on Salt writing what it cannot represent as a null.
-  if (value instanceof Undefined) return 'NULL';
-  return strip(dumpYaml(value, { flowStyle: flowStyle === null ? null : isTruthy(flowStyle) })).replace(
-    /\n\.\.\.$/,
-    '',
-  );
+  return strip(
+    dumpYaml(value, { keepsOrdered: true, flowStyle: flowStyle === null ? null : isTruthy(flowStyle) }),
+  ).replace(/\n\.\.\.$/, '');
 }
 
 function indentOf(value: Value): string | number | undefined {
