@@ -92,7 +92,7 @@ export const TAGS: ReadonlyMap<string, Conversion> = new Map(
     float: fromText(readFloat),
     bool: fromText(readBoolean),
     null: fromText(() => null),
-    binary: fromText((text) => Buffer.from(text, 'base64')),
+    binary: fromText((text) => Buffer.from(text.replace(/[^\dA-Za-z+/=]/g, ''), 'base64')),
     seq: (node) => (Array.isArray(node) ? node : undefined),
     map: (node) => (node instanceof Dict ? node : undefined),
     omap: (node) => (node instanceof Dict ? node : readPairs(node)),

@@ -1,64 +1,81 @@
-// Data to JSON or YAML text, and back.
+// Data to text and back. JSON and YAML are written here; the other formats are those of `file.serialize`.
+import { bindArguments } from '../../contract/bind.ts';
 import { defineFunction, type FunctionDeclaration } from '../../contract/declare.ts';
 import { p } from '../../contract/params.ts';
-import { dumpJson, loadJson } from '../../lang/json.ts';
+import { dumpJson } from '../../lang/json.ts';
 import { plainSource } from '../../lang/source.ts';
-import { isTruthy } from '../../lang/values.ts';
+import { type Dict, isTruthy, type Value } from '../../lang/values.ts';
 import { dumpYaml } from '../../lang/yaml/dump.ts';
-import { loadYaml } from '../../lang/yaml/load.ts';
+import { formatNamed } from '../file/formats.ts';
 
-const serializer = p.oneOf('json', 'yaml');
+const JSON_OPTIONS = {
+  name: 'the json serializer',
+  params: {
+    indent: p.int.optional(),
+    sort_keys: p.bool.default(false),
+    separators: p.textList.optional(),
+    ensure_ascii: p.bool.default(false),
+  },
+};
+
+const YAML_OPTIONS = {
+  name: 'the yaml serializer',
+  params: {
+    indent: p.int.optional(),
+    width: p.int.optional(),
+    sort_keys: p.bool.default(true),
+    default_flow_style: p.value.default(null),
+    default_style: p.oneOf('', '"', "'", '|', '>').optional(),
+    allow_unicode: p.bool.default(false),
+    explicit_start: p.bool.default(false),
+    explicit_end: p.bool.default(false),
+  },
+};
+
+function toJson(data: Value, given: Dict): string {
+  const { indent, sort_keys: sortKeys, separators, ensure_ascii: ensureAscii } = bindArguments(JSON_OPTIONS, [], given);
+  return dumpJson(data, {
+    indent,
+    sortKeys,
+    ensureAscii,
+    separators: separators && [separators[0] ?? ', ', separators[1] ?? ': '],
+  });
+}
+
+function toYaml(data: Value, given: Dict): string {
+  const options = bindArguments(YAML_OPTIONS, [], given);
+  const text = dumpYaml(data, {
+    indent: options.indent,
+    width: options.width,
+    sortKeys: options.sort_keys,
+    flowStyle: options.default_flow_style === null ? null : isTruthy(options.default_flow_style),
+    scalarStyle: options.default_style,
+    allowUnicode: options.allow_unicode,
+    explicitStart: options.explicit_start,
+    explicitEnd: options.explicit_end,
+  });
+  return text.replace(/(\n\.\.\.)?\n$/, '');
+}
 
 export const serializing: FunctionDeclaration[] = [
   defineFunction({
     name: 'slsutil.serialize',
-    doc: 'Data as JSON or YAML text.',
+    doc: 'Data as json, yaml, configparser or keyvalue text. Other named arguments go to the serializer.',
     example: `slsutil.serialize yaml '{"a": [1]}' default_flow_style=False`,
     readOnly: true,
-    params: {
-      serializer,
-      obj: p.value,
-      indent: p.int.optional().keywordOnly(),
-      sort_keys: p.bool.optional().keywordOnly(),
-      separators: p.textList.optional().keywordOnly(),
-      ensure_ascii: p.bool.default(false).keywordOnly(),
-      default_flow_style: p.value.default(null).keywordOnly(),
-      default_style: p.oneOf('', '"', "'", '|', '>').optional().keywordOnly(),
-      width: p.int.optional().keywordOnly(),
-      allow_unicode: p.bool.default(false).keywordOnly(),
-      explicit_start: p.bool.default(false).keywordOnly(),
-      explicit_end: p.bool.default(false).keywordOnly(),
-    },
-    run(_context, args) {
-      const { obj, indent, sort_keys: sortKeys, separators, default_flow_style: flowStyle } = args;
-      if (args.serializer === 'json') {
-        return dumpJson(obj, {
-          indent,
-          sortKeys,
-          ensureAscii: args.ensure_ascii,
-          separators: separators && [separators[0] ?? ', ', separators[1] ?? ': '],
-        });
-      }
-      const text = dumpYaml(obj, {
-        indent,
-        sortKeys,
-        width: args.width,
-        flowStyle: flowStyle === null ? null : isTruthy(flowStyle),
-        scalarStyle: args.default_style,
-        allowUnicode: args.allow_unicode,
-        explicitStart: args.explicit_start,
-        explicitEnd: args.explicit_end,
-      });
-      return text.replace(/(\n\.\.\.)?\n$/, '');
+    params: { serializer: p.text, obj: p.value, options: p.keywords },
+    run(context, { serializer, obj, options }) {
+      if (serializer === 'json') return toJson(obj, options);
+      return serializer === 'yaml' ? toYaml(obj, options) : formatNamed(serializer).write(context, obj, options, false);
     },
   }),
   defineFunction({
     name: 'slsutil.deserialize',
-    doc: 'JSON or YAML text as data.',
+    doc: 'json, yaml, configparser or keyvalue text as data.',
     example: `slsutil.deserialize json '"[1, 2]"'`,
     readOnly: true,
-    params: { serializer, stream_or_string: p.text },
-    run: (_context, args) =>
-      (args.serializer === 'json' ? loadJson : loadYaml)(plainSource(args.stream_or_string, `<${args.serializer}>`)),
+    params: { serializer: p.text, stream_or_string: p.text, options: p.keywords },
+    run: (_context, { serializer, stream_or_string: text, options }) =>
+      formatNamed(serializer).read(plainSource(text, `<${serializer}>`), options),
   }),
 ];

@@ -1,4 +1,5 @@
 // Takes a plan's steps in order, and keeps the record of what came of them.
+import { setImmediate as yieldToEvents } from 'node:timers/promises';
 import { setting } from '../../config/settings.ts';
 import type { Context } from '../../contract/context.ts';
 import { fnmatch } from '../../lang/fnmatch.ts';
@@ -59,6 +60,8 @@ export function recordToData(plan: RunPlan, { results, reactions }: RunRecord): 
   );
 }
 
+const LONGEST_STRETCH_MS = 20;
+
 const now = () => performance.timeOrigin + performance.now();
 
 class Runner {
@@ -67,6 +70,7 @@ class Runner {
   /** The `parallel` states that have not finished. */
   readonly #background = new Map<number, Promise<void>>();
   readonly #disabled: readonly string[];
+  #lastYield = now();
 
   constructor(
     private readonly context: Context,
@@ -113,6 +117,11 @@ class Runner {
     }
     const id = textOf(state, '__id__');
     context.job.progress({ step: id, done: record.results.size, total: this.#total });
+    // Many states never wait for anything, and a long row of them would hold up heartbeats, signals and progress.
+    if (now() - this.#lastYield > LONGEST_STRETCH_MS) {
+      await yieldToEvents();
+      this.#lastYield = now();
+    }
     if ((await this.options.mayContinue?.(id)) === false) {
       record.halted = 'request';
       return;
