@@ -5,12 +5,13 @@ import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
+import { shellQuote } from '../lang/shlex.ts';
 import { BrineError, errorCode, messageOf } from './failure.ts';
 import { openInput, openPipe, type Pipe } from './pipes.ts';
 import { signalTree } from './processes.ts';
 import { which } from './which.ts';
 
-export { which };
+export { shellQuote, which };
 
 export interface Identity {
   readonly name: string;
@@ -111,11 +112,6 @@ export function queryProgram(
     maxBuffer: MAX_OUTPUT_BYTES,
   });
   return status === 0 ? stdout : undefined;
-}
-
-/** Python's `shlex.quote`: text as one word of a shell command. */
-export function shellQuote(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'"'"'`)}'`;
 }
 
 type Writer = number | 'pipe' | 'ignore';

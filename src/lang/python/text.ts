@@ -1,4 +1,5 @@
 // The methods of str and bytes.
+import { decodeText, encodeText } from '../encodings.ts';
 import { isTruthy, PyError, Tuple, tuple, type Value } from '../values.ts';
 import {
   asBytes,
@@ -147,40 +148,16 @@ function expandTabs(text: string, size: number): string {
   });
 }
 
-const CODECS = new Map<string, { readonly name: BufferEncoding; readonly invalid: RegExp }>([
-  ['utf8', { name: 'utf8', invalid: /\p{Cs}/gu }],
-  ['ascii', { name: 'latin1', invalid: /[^\0-\x7f]/gu }],
-  ['latin1', { name: 'latin1', invalid: /[^\0-\xff]/gu }],
-  ['utf16le', { name: 'utf16le', invalid: /\p{Cs}/gu }],
-]);
-
-function codecOf(encoding: Value) {
-  const name = asText(encoding)
-    .toLowerCase()
-    .replace(/[-_ ]/g, '')
-    .replace('iso88591', 'latin1')
-    .replace('usascii', 'ascii');
-  const codec = CODECS.get(name);
-  if (!codec) throw new PyError('LookupError', 'the encodings are utf-8, utf-16-le, latin-1 and ascii');
-  return codec;
-}
-
-function substitute(errors: Value, replacement: string): string {
-  if (errors === 'ignore' || errors === 'replace') return errors === 'ignore' ? '' : replacement;
-  throw new PyError('UnicodeError', 'the text does not fit the encoding');
-}
-
 export function encode(text: string, encoding: Value = 'utf-8', errors: Value = 'strict'): Buffer {
-  const { name, invalid } = codecOf(encoding);
-  const fitting = text.replace(invalid, () => substitute(errors, '?'));
-  return Buffer.from(fitting, name);
+  return encodeText(text, asText(encoding), asText(errors));
 }
 
 function decode(bytes: Buffer, encoding: Value = 'utf-8', errors: Value = 'strict'): string {
-  const { name, invalid } = codecOf(encoding);
-  const text = bytes.toString(name);
-  const isDamaged = name === 'utf8' && !Buffer.from(text).equals(bytes);
-  return text.replace(isDamaged ? /\ufffd/g : invalid, () => substitute(errors, '\ufffd'));
+  const text = decodeText(bytes, asText(encoding));
+  const isIntact = !text.includes('\ufffd') || Buffer.from(text).equals(bytes);
+  if (isIntact || errors === 'replace') return text;
+  if (errors === 'ignore') return text.replaceAll('\ufffd', '');
+  throw new PyError('UnicodeError', 'the bytes do not fit the encoding');
 }
 
 /** `format`, `format_map` and `translate` are in attributes.ts, since they look into other values. */

@@ -13,6 +13,7 @@ import { strftime } from '../../python/strftime.ts';
 import { capitalize, encode, strip } from '../../python/text.ts';
 import { compileRegex, escapeRegex, type Regex, RegexFlag } from '../../regex.ts';
 import { str } from '../../repr.ts';
+import { shellQuote } from '../../shlex.ts';
 import { isTruthy, PyError, tuple, type Value } from '../../values.ts';
 import type { Filter, Scope } from '../scope.ts';
 import { toNum } from './data.ts';
@@ -99,10 +100,7 @@ export const STRING_FILTERS = table<Scope>({
   md5: digest('md5'),
   path_join: (_scope, parts) =>
     posix.join(...parts.map((part) => posix.normalize(asText(part)))).replace(/(?<=.)\/$/, ''),
-  quote: takes('txt', (value) => {
-    const text = isTruthy(value) ? asText(value) : '';
-    return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'"'"'`)}'`;
-  }),
+  quote: takes('txt', (value) => shellQuote(isTruthy(value) ? asText(value) : '')),
   rand_str: randomHash,
   random_hash: randomHash,
   random_str: takes(
