@@ -3,11 +3,11 @@ import { posix } from 'node:path';
 import { setting } from '../config/settings.ts';
 import { type Context, quietly } from '../contract/context.ts';
 import { callFunction } from '../contract/registry.ts';
+import { ScopedFunction } from '../lang/jinja/evaluate.ts';
 import { FILTERS, GLOBALS, TESTS } from '../lang/jinja/library.ts';
 import { renderJinja } from '../lang/jinja/render.ts';
-import type { Filter } from '../lang/jinja/scope.ts';
+import type { Environment, Scope } from '../lang/jinja/scope.ts';
 import { DEFAULT_SYNTAX, type Syntax } from '../lang/jinja/syntax.ts';
-import { NativeFunction } from '../lang/python/arguments.ts';
 import { str } from '../lang/repr.ts';
 import type { SourceText } from '../lang/source.ts';
 import { didYouMean } from '../lang/suggest.ts';
@@ -41,7 +41,27 @@ const HOST_FILTER_NAMES = new Set([
   'list_files',
   'which',
 ]);
-const filtersByContext = new WeakMap<Context, ReadonlyMap<string, Filter>>();
+
+interface HostEnvironment extends Environment {
+  readonly context: Context;
+}
+
+const contextOf = ({ run }: Scope) => (run.environment as HostEnvironment).context;
+
+const ALL_FILTERS = new Map(FILTERS);
+for (const name of HOST_FILTER_NAMES) {
+  ALL_FILTERS.set(name, async (scope, args, kwargs) =>
+    (await import('./host-filters.ts')).HOST_FILTERS.get(name)!(contextOf(scope), args, kwargs),
+  );
+}
+
+class IfElse extends ScopedFunction {
+  callIn(scope: Scope, args: Value[], kwargs: Dict): MaybePromise<Value> {
+    return callFunction(contextOf(scope), 'match.ifelse', args, kwargs);
+  }
+}
+
+const ALL_GLOBALS = new Map(GLOBALS).set('ifelse', new IfElse());
 
 export function renderTemplate(context: Context, request: TemplateRequest): MaybePromise<SourceText> {
   const { text, file, saltenv } = request;
@@ -49,22 +69,20 @@ export function renderTemplate(context: Context, request: TemplateRequest): Mayb
   const variables = variablesFor(quiet, request);
   const [sls, tpldir] = [variables.get('sls'), variables.get('tpldir')];
   const loader = new TemplateLoader(context.files, saltenv, typeof tpldir === 'string' ? tpldir : undefined);
-  const rendered = renderJinja(text, file, {
+  const environment: HostEnvironment = {
+    context: quiet,
     syntax: syntaxOf(context, isTruthy(sls) ? 'jinja_sls_env' : 'jinja_env'),
     allowUndefined: setting(context.opts, 'allow_undefined'),
-    filters: filtersFor(context),
+    filters: ALL_FILTERS,
     pendingFilters: HOST_FILTER_NAMES,
     tests: TESTS,
-    globals: new Map(GLOBALS).set(
-      'ifelse',
-      new NativeFunction('ifelse', (_owner, args, kwargs) => callFunction(quiet, 'match.ifelse', args, kwargs), null),
-    ),
+    globals: ALL_GLOBALS,
     variables,
     load: (name, importer) => loader.load(name, importer),
     onProfile: (label, seconds) => context.log.log('profile', `Rendering '${label}' took ${seconds.toFixed(6)} s`),
-  });
+  };
   // Jinja drops the final newline of every template, and Salt puts it back on the outermost one.
-  return andThen(rendered, (output) =>
+  return andThen(renderJinja(text, file, environment), (output) =>
     text.endsWith('\n') ? { text: `${output.text}\n`, origin: (line) => output.origin(line) } : output,
   );
 }
@@ -89,19 +107,6 @@ function variablesFor(context: Context, { file, saltenv, sls, variables: given }
     variables.set(key, folder.replaceAll('/', separator));
   }
   return variables;
-}
-
-function filtersFor(context: Context): ReadonlyMap<string, Filter> {
-  let filters = filtersByContext.get(context);
-  if (!filters) {
-    const hostFilters = Array.from(HOST_FILTER_NAMES, (name): [string, Filter] => [
-      name,
-      async (_scope, args, kwargs) =>
-        (await import('./host-filters.ts')).HOST_FILTERS.get(name)!(quietly(context), args, kwargs),
-    ]);
-    filtersByContext.set(context, (filters = new Map([...FILTERS, ...hostFilters])));
-  }
-  return filters;
 }
 
 function syntaxOf({ opts, log }: Context, name: 'jinja_env' | 'jinja_sls_env'): Syntax {
