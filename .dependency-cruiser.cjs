@@ -7,7 +7,7 @@ const mayImport = {
   config: base,
   target: base,
   files: base,
-  output: base,
+  output: [...base, 'config'],
   link: base,
   contract: [...base, 'config', 'files'],
   render: [...base, 'config', 'files', 'contract'],
@@ -17,7 +17,7 @@ const mayImport = {
   runtime: [...modules, 'modules'],
   store: [...base, 'link'],
   client: [...base, 'config', 'link', 'target'],
-  minion: [...modules, 'runtime', 'link'],
+  minion: [...modules, 'modules', 'runtime', 'link'],
   master: [...modules, 'runtime', 'link', 'store', 'client'],
 };
 

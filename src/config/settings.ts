@@ -63,7 +63,6 @@ export const SETTINGS = {
   // Every command
   root_dir: text('/'),
   user: optionalText,
-  pidfile: optionalText,
   log_file: optionalText,
   log_level: oneOf('warning', LOG_LEVELS),
   log_level_logfile: define(`one of ${LOG_LEVELS.join(', ')}`, (value) =>
@@ -166,6 +165,7 @@ export const SETTINGS = {
   grains_deep_merge: flag(false),
   grains_refresh_every: amount(0),
   enable_fqdns_grains: flag(false),
+  process_count_max: define('a whole number', (value) => (Number.isInteger(value) ? Number(value) : undefined))(-1),
   disable_modules: texts([]),
   whitelist_modules: texts([]),
   cmd_safe: flag(true),
@@ -180,7 +180,6 @@ export const SETTINGS = {
   open_mode: flag(false),
   autosign_file: optionalText,
   autoreject_file: optionalText,
-  autosign_timeout: amount(120),
   permissive_pki_access: flag(false),
   max_minions: amount(0),
   allow_minion_key_revoke: flag(true),

@@ -74,6 +74,8 @@ export interface Host {
   signalJob(jid: string, signal: NodeJS.Signals): Promise<boolean>;
   /** The fingerprint of this minion's key or of its master's, if there is one. */
   fingerprint(of: 'minion' | 'master'): MaybePromise<string | undefined>;
+  /** Asks the master to delete this minion's key. False if it declines, or without one. */
+  revokeKey(): Promise<boolean>;
   /** Sends an event to the master. False without one. */
   sendEvent(tag: string, data: Value): Promise<boolean>;
 }

@@ -12,6 +12,8 @@ export interface RootOptions {
   /** Follow a symbolic link only if it ends inside one of the roots. A master serves minions this way. */
   readonly confine?: boolean;
   readonly followSymlinks?: boolean;
+  /** Leaves symbolic links out of listings. */
+  readonly ignoreSymlinks?: boolean;
   /** `file_ignore_glob` and `file_ignore_regex`. */
   readonly isIgnored?: (path: string) => boolean;
   readonly onEscapingLink?: (path: string) => void;
@@ -96,6 +98,7 @@ export class RootFiles implements FileClient {
         const [full, path] = [join(folder, entry.name), prefix + entry.name];
         if (this.options.isIgnored?.(path)) continue;
         const isLink = entry.isSymbolicLink();
+        if (isLink && this.options.ignoreSymlinks) continue;
         if (isLink && !symlinks.has(path)) symlinks.set(path, readlinkSync(full));
         if (isLink && !this.#servedPath(saltenv, full)) continue;
         const kind = isLink ? unlessAbsent(() => statSync(full)) : entry;

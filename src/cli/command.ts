@@ -1,0 +1,151 @@
+// What every command shares: common options, the Saltfile, logging, and errors without stack traces.
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir, release } from 'node:os';
+import { join } from 'node:path';
+import { Command, CommanderError, Option } from 'commander';
+import type { Role } from '../config/foreign.ts';
+import { type Config, loadConfig, readYamlDict } from '../config/load.ts';
+import { str } from '../lang/repr.ts';
+import { asList, Dict, dict } from '../lang/values.ts';
+import { BrineError, failureCodeOf, messageOf } from '../system/failure.ts';
+import { LOG_LEVELS } from '../system/log.ts';
+import { BRINE_VERSION } from '../system/version.ts';
+import { say, warn } from './streams.ts';
+
+export const EXIT = { ok: 0, failure: 1, usage: 2, noMinions: 2, interrupted: 130 } as const;
+
+export interface CommonFlags {
+  configDir?: string;
+  saltfile?: string;
+  logLevel?: string;
+  logFile?: string;
+  logFileLevel?: string;
+}
+
+/** Salt's other spellings of long options. */
+const SPELLINGS = new Map(
+  Object.entries({
+    '--output': '--out',
+    '--output-indent': '--out-indent',
+    '--output-file': '--out-file',
+    '--output-file-append': '--out-file-append',
+    '--no-colour': '--no-color',
+    '--force-colour': '--force-color',
+    '--state_output': '--state-output',
+    '--state_verbose': '--state-verbose',
+    '--batch-size': '--batch',
+    '--documentation': '--doc',
+    '--eauth': '--auth',
+    '--external-auth': '--auth',
+    // Commander would read this as the negation of `--parse`.
+    '--no-parse': '--unparsed',
+  }),
+);
+
+/** Saltfiles name an option after the setting that it fills. */
+const SALTFILE_NAMES = new Map(Object.entries({ output: 'out', output_file: 'out-file', output_indent: 'out-indent' }));
+
+export function newCommand(
+  name: string,
+  description: string,
+  { logLevelFlags = '-l, --log-level <level>' } = {},
+): Command {
+  return new Command(name)
+    .description(description)
+    .exitOverride()
+    .version(`${name} ${BRINE_VERSION}`, '--version')
+    .option('-V, --versions-report', 'show the versions of Brine, Node and the system')
+    .on('option:versions-report', () => {
+      say(`Brine: ${BRINE_VERSION}\nNode: ${process.versions.node}\nOpenSSL: ${process.versions.openssl}`);
+      say(`System: ${process.platform} ${release()} ${process.arch}`);
+      throw new CommanderError(EXIT.ok, 'versions', '');
+    })
+    .option('-c, --config-dir <folder>', 'read settings here, not in /etc/brine or /etc/salt')
+    .option('--saltfile <file>', 'take default options from this file, not ./Saltfile')
+    .addOption(new Option(logLevelFlags, 'how much to log on standard error').choices(LOG_LEVELS))
+    .option('--log-file <file>', 'also log to this file')
+    .addOption(new Option('--log-file-level <level>', 'how much to log there').choices(LOG_LEVELS))
+    .addOption(new Option('--hard-crash').hideHelp());
+}
+
+/** Options of Salt's that Brine lacks are refused by name, since ignoring one would change what happens. */
+export function refuseOptions(command: Command, ...allFlags: string[]): Command {
+  for (const flags of allFlags) {
+    const option = new Option(flags).hideHelp();
+    command.addOption(option).on(`option:${option.name()}`, () => {
+      throw new BrineError('unsupported', `the option ${option.long} is not supported`);
+    });
+  }
+  return command;
+}
+
+export interface ArgumentFlags {
+  unparsed?: string[];
+  argsStdin?: boolean;
+  doc?: boolean;
+}
+
+export function addArgumentOptions(command: Command): Command {
+  return command
+    .option('--unparsed <names>', 'keep these named arguments as text (also --no-parse)', (text) => text.split(','))
+    .option('--args-stdin', 'read further options and arguments from standard input, one a line')
+    .option('-d, --doc', 'show the documentation of the functions named, or of all');
+}
+
+function saltfileWords(command: Command, words: readonly string[]): string[] {
+  const index = words.findIndex((word) => word === '--saltfile' || word.startsWith('--saltfile='));
+  const given = index < 0 ? process.env.SALT_SALTFILE : (words[index]?.split(/=(.*)/s)[1] ?? words[index + 1]);
+  if (given && !existsSync(given)) throw new BrineError('config.invalid', `the Saltfile ${given} does not exist`);
+  const file = given || ['Saltfile', join(homedir(), '.salt/Saltfile')].find((path) => existsSync(path));
+  const sections = file ? readYamlDict(file) : new Dict();
+  const section = sections.get(command.name()) ?? sections.get(command.name().replace('brine', 'salt'));
+  return [...(section instanceof Dict ? section : [])].flatMap(([key, value]) => {
+    const flag = `--${SALTFILE_NAMES.get(str(key)) ?? str(key).replaceAll('_', '-')}`;
+    const option = command.options.find(({ long }) => long === (SPELLINGS.get(flag) ?? flag));
+    if (!option) warn(`${file}: ${command.name()} has no option for '${str(key)}', so it is ignored`);
+    if (option?.required) return asList(value).map((item) => `${flag}=${str(item)}`);
+    return option && value === true ? [flag] : [];
+  });
+}
+
+function respell(words: readonly string[]): string[] {
+  const end = words.includes('--') ? words.indexOf('--') : words.length;
+  return words.map((word, index) =>
+    index < end ? word.replace(/^--[\w-]+/, (flag) => SPELLINGS.get(flag) ?? flag) : word,
+  );
+}
+
+/** Parses the command line, runs `main` and exits with the status that it returns. */
+export async function runCommand<Flags extends CommonFlags>(
+  command: Command,
+  main: (flags: Flags, words: string[]) => Promise<number>,
+): Promise<never> {
+  let status: number;
+  try {
+    const words = process.argv.slice(2);
+    if (words.includes('--args-stdin')) words.push(...readFileSync(0, 'utf8').split(/\r?\n/).filter(Boolean));
+    command.parse(respell([...saltfileWords(command, words), ...words]), { from: 'user' });
+    status = await main(command.opts<Flags>(), command.args);
+  } catch (error) {
+    status = error instanceof CommanderError ? error.exitCode && EXIT.usage : EXIT.failure;
+    const isBug = failureCodeOf(error) === 'internal' && error instanceof Error;
+    if (!(error instanceof CommanderError)) warn(`${command.name()}: ${isBug ? error.stack : messageOf(error)}`);
+  }
+  process.exit(status);
+}
+
+export function configFor(role: Role, flags: CommonFlags, ...overrides: Dict[]): Config {
+  const logging = dict({ log_level: flags.logLevel, log_file: flags.logFile, log_level_logfile: flags.logFileLevel });
+  return loadConfig(role, flags.configDir, new Dict([logging, ...overrides].flatMap((each) => [...each])));
+}
+
+/** For a command of Salt's that Brine lacks: whatever the arguments, it says so and fails. */
+export function runUnsupported(name: string, sentence: string): Promise<never> {
+  return runCommand(newCommand(name, sentence).allowUnknownOption().allowExcessArguments(), async () => {
+    throw new BrineError('unsupported', sentence);
+  });
+}
+
+export function refuseLogins(command: Command, authFlags = '-a, --auth <backend>'): Command {
+  return refuseOptions(command, authFlags, '-T, --make-token', '--username <name>', '--password <password>');
+}

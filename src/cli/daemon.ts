@@ -1,0 +1,77 @@
+// What the two daemons share: their options, going to the background, and stopping on a signal.
+import { spawn } from 'node:child_process';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { Role } from '../config/foreign.ts';
+import type { Config } from '../config/load.ts';
+import { dict } from '../lang/values.ts';
+import { BrineError, messageOf } from '../system/failure.ts';
+import type { Logger } from '../system/log.ts';
+import { JOB_MARKER } from '../system/processes.ts';
+import { type CommonFlags, configFor, EXIT, newCommand, runCommand } from './command.ts';
+import { createLogger } from './logging.ts';
+import { becomeConfiguredUser } from './user.ts';
+
+interface Flags extends CommonFlags {
+  daemon?: boolean;
+  user?: string;
+  pidFile?: string;
+}
+
+type Start = (config: Config, log: Logger) => Promise<(reason: string) => void | Promise<void>>;
+
+/** Long enough for a farewell to leave each connection. */
+const FAREWELL_MS = 50;
+
+export function runDaemon(role: Role, description: string, start: Start): Promise<never> {
+  const command = newCommand(`brine-${role}`, description)
+    .option('-d, --daemon', 'go to the background once started')
+    .option('-u, --user <user>', 'run as this user')
+    .option('--pid-file <file>', 'write the process id here');
+
+  return runCommand<Flags>(command, async (flags) => {
+    const config = configFor(role, flags, dict({ user: flags.user, __cli: `salt-${role}` }));
+    if (flags.daemon && !process.send) return startInBackground();
+    // A daemon that one of a job's states has started is no part of that job.
+    delete process.env[JOB_MARKER];
+    const signal = new Promise<string>((resolve) => ['SIGTERM', 'SIGINT'].forEach((name) => process.on(name, resolve)));
+    process.on('SIGHUP', () => {});
+
+    const pidFile = flags.pidFile && resolve(flags.pidFile);
+    becomeConfiguredUser(config);
+    const log = createLogger(config.opts, { toFile: true });
+    process.on('uncaughtException', (error) => {
+      log.log('critical', `The ${role} crashed: ${error.stack}`);
+      process.exit(EXIT.failure);
+    });
+    const stop = await start(config, log).catch((error) => {
+      process.send?.(messageOf(error));
+      throw error;
+    });
+    if (pidFile) {
+      mkdirSync(dirname(pidFile), { recursive: true });
+      writeFileSync(pidFile, `${process.pid}\n`);
+    }
+    process.send?.('');
+
+    log.info(`Stopping on ${await signal}`);
+    await stop(`the ${role} was stopped (${await signal})`);
+    if (pidFile) rmSync(pidFile, { force: true });
+    await new Promise((resolve) => setTimeout(resolve, FAREWELL_MS));
+    return EXIT.ok;
+  });
+}
+
+/** Runs this command again, detached, and waits to hear whether it started. */
+function startInBackground(): Promise<number> {
+  const child = spawn(process.execPath, process.argv.slice(1), {
+    detached: true,
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+  });
+  return new Promise((resolve, reject) => {
+    child.once('message', (problem) =>
+      problem ? reject(new BrineError('config.invalid', String(problem))) : resolve(EXIT.ok),
+    );
+    child.once('error', reject).once('exit', () => resolve(EXIT.failure));
+  });
+}

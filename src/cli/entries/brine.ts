@@ -1,0 +1,119 @@
+// Runs a function on the minions that a target matches.
+import { connectToMaster, masterNotRunning } from '../../client/connection.ts';
+import type { Away, Control } from '../../client/control-api.ts';
+import { followJob, type MinionAnswer } from '../../client/follow.ts';
+import { setting } from '../../config/settings.ts';
+import { Dict } from '../../lang/values.ts';
+import { encodeValue } from '../../link/codec.ts';
+import { configFor, EXIT, newCommand, runCommand } from '../command.ts';
+import { addJobOptions, type JobFlags, submissionOf, targetOf } from '../job-options.ts';
+import { awayReporter, howToFollow, printSummary, warnOfUnmatched } from '../job-report.ts';
+import { outputOverrides, Printer } from '../printer.ts';
+import { say, warn } from '../streams.ts';
+
+const command = newCommand('brine', 'Run a function on the minions that a target matches.')
+  .argument('[target]', 'a glob for ids, unless an option says otherwise')
+  .argument('[function]')
+  .argument('[arguments...]');
+addJobOptions(command);
+
+interface Waiting {
+  readonly control: Control;
+  readonly printer: Printer;
+  readonly flags: JobFlags;
+  readonly jid: string;
+  readonly total: number;
+  readonly showsMissing: boolean;
+  onAway(away: readonly Away[]): void;
+}
+
+/** Prints each answer, and returns them all: without their results, unless those are still to be printed. */
+async function printAnswers({
+  control,
+  printer,
+  flags,
+  jid,
+  total,
+  showsMissing,
+  onAway,
+}: Waiting): Promise<MinionAnswer[]> {
+  const answers = new Map<string, MinionAnswer>();
+  const isShown = ({ didReturn }: MinionAnswer) => didReturn || showsMissing;
+  const print = (those: MinionAnswer[]) =>
+    printer.print(new Dict(those.map(({ minion, value }) => [minion, value])), {
+      outputter: those.find(({ outputter }) => outputter)?.outputter,
+      isFailure: those.some(({ status }) => status !== 'succeeded'),
+    });
+  for await (const answer of followJob(control, jid, onAway)) {
+    answers.set(answer.minion, flags.static ? answer : { ...answer, value: null });
+    if (!flags.static && isShown(answer)) await print([answer]);
+    if (flags.progress) warn(`${answers.size} of ${total} minions have answered`);
+  }
+  if (flags.static) await print([...answers.values()].filter(isShown));
+  return [...answers.values()];
+}
+
+await runCommand<JobFlags>(command, async (flags, given) => {
+  const config = configFor('master', flags, outputOverrides(flags));
+  const { opts } = config;
+  const printer = new Printer(opts, flags);
+  if (flags.doc) {
+    await printer.print(await (await import('../documentation.ts')).functionDocs(opts, given.slice(-1)));
+    return EXIT.ok;
+  }
+  const [target, fun, ...words] = given;
+  if (target === undefined || (fun === undefined && !flags.previewTarget)) return command.help({ error: true });
+  const control = await connectToMaster(config, {
+    patienceMs: setting(opts, 'job_lost_seconds') * 1000,
+    onLost: () => warn('The master has stopped. Minions keep their results; waiting for it to come back.'),
+  });
+  if (!control) throw masterNotRunning(config);
+
+  if (flags.previewTarget || fun === undefined) {
+    const { tgt, tgtType } = targetOf(flags, target);
+    const match = await control('target.resolve', { tgt: encodeValue(tgt), tgtType, delimiter: flags.delimiter });
+    warnOfUnmatched(match);
+    await printer.print(match.minions);
+    return EXIT.ok;
+  }
+
+  const submitting = control('job.submit', submissionOf(flags, opts, target, fun, words));
+  process.once('SIGINT', async () => {
+    // Whether there is a job is only known once the master has replied. A second Ctrl-C ends this too.
+    const jid = (await submitting.catch(() => undefined))?.jid;
+    if (jid) warn(`\n${howToFollow(jid, flags.configDir)}`);
+    process.exit(EXIT.interrupted);
+  });
+  const { jid, away, ...match } = await submitting;
+  const showsMissing = !flags.hideTimeout && setting(opts, 'show_timeout');
+  warnOfUnmatched(match);
+  if (jid === null) {
+    warn('No minions matched the target. No job was made.');
+    return EXIT.noMinions;
+  }
+  if (flags.async) say(`Executed command with job ID: ${jid}`);
+  else if (flags.verbose) say(`Executing job with jid ${jid}\n${'-'.repeat(43)}\n`);
+  else if (flags.showJid ?? setting(opts, 'show_jid')) say(`jid: ${jid}`);
+  const onAway = showsMissing ? awayReporter() : () => {};
+  onAway(away);
+  if (flags.async) return EXIT.ok;
+
+  const answers = await printAnswers({
+    control,
+    printer,
+    flags,
+    jid,
+    total: match.minions.length,
+    showsMissing,
+    onAway,
+  }).catch((error) => {
+    warn(howToFollow(jid, flags.configDir));
+    throw error;
+  });
+  if (flags.summary ?? setting(opts, 'cli_summary')) printSummary(answers, flags.verbose === true);
+  const isFailure = answers.some(({ status, didReturn }) => status !== 'succeeded' && (didReturn || showsMissing));
+  if (showsMissing && answers.some(({ status }) => status === 'sent' || status === 'lost')) {
+    warn(`Some answers may still come. To see them:\n    brine-run jobs.status ${jid}`);
+  }
+  return isFailure || (showsMissing && match.unknown.length > 0) ? EXIT.failure : EXIT.ok;
+});

@@ -1,0 +1,103 @@
+// What a master offers to commands and programs on its own host.
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { Config } from '../config/load.ts';
+import { answerSchema, bytesUpTo, jidSchema, OPEN_STATUSES, shortText } from '../link/job.ts';
+import { MAX_JOB_BYTES, MAX_MESSAGE_BYTES } from '../link/limits.ts';
+import type { Api, ParamsOf, Requester } from '../link/peer.ts';
+
+export const controlSocket = ({ folders }: Config) => join(folders.run, 'socket');
+
+export const MAX_TTL_MS = 366 * 86_400_000;
+
+const data = bytesUpTo(MAX_MESSAGE_BYTES);
+const duration = z.int().check(z.nonnegative(), z.lte(MAX_TTL_MS));
+const positive = z.number().check(z.positive());
+
+/** A minion that a job is open on, and that is not connected. */
+const awaySchema = z.object({
+  minion: z.string(),
+  status: z.enum([...OPEN_STATUSES, 'expired']),
+  /** When it was last seen and why it left. */
+  absence: z.string(),
+  startBy: z.nullable(z.number()),
+});
+export type Away = z.output<typeof awaySchema>;
+
+const keySchema = z.object({
+  id: z.string(),
+  state: z.enum(['accepted', 'pending', 'rejected', 'denied']),
+  fingerprint: z.string(),
+});
+export type KeyName = z.output<typeof keySchema>;
+
+const matchSchema = z.object({
+  minions: z.array(z.string()),
+  /** Named in a list, but without an accepted key. */
+  unknown: z.array(z.string()),
+  /** Left out because the target needs grains or pillar that the master does not have for them. */
+  undecided: z.array(z.string()),
+});
+export type Match = z.output<typeof matchSchema>;
+
+export const controlApi = {
+  'target.resolve': {
+    params: z.object({ tgt: data, tgtType: z.string(), delimiter: z.optional(z.string()) }),
+    result: matchSchema,
+  },
+  'job.submit': {
+    params: z.object({
+      spec: bytesUpTo(MAX_JOB_BYTES),
+      /** Makes a repeated submission the same job. */
+      idempotencyKey: shortText(200),
+      delimiter: z.optional(z.string()),
+      /** How long each minion has to start the job. */
+      ttlMs: duration,
+      /** Whether to give that time also to a minion that is long gone. */
+      waitForGone: z.boolean(),
+      subset: z.optional(z.int().check(z.positive())),
+      batch: z.optional(z.object({ size: positive, isPercent: z.boolean(), waitMs: duration, failhard: z.boolean() })),
+      /** Runs as a batch of this size only if the target matches at least `from` minions. */
+      safeBatch: z.optional(z.object({ from: positive, size: positive })),
+    }),
+    /** No job is made if no minion matches. */
+    result: z.extend(matchSchema, { jid: z.nullable(jidSchema), away: z.array(awaySchema) }),
+  },
+  /** Replies when there are answers after the cursor, when the minions that are away change, or after a while. */
+  'job.follow': {
+    params: z.object({ jid: jidSchema, cursor: z.int(), awayDigest: z.string() }),
+    result: z.object({
+      answers: z.array(z.object({ minion: z.string(), didReturn: z.boolean(), answer: answerSchema })),
+      cursor: z.int(),
+      away: z.array(awaySchema),
+      awayDigest: z.string(),
+      /** Nothing more is worth waiting for. Any minion still in `away` never acknowledged the job. */
+      isOver: z.boolean(),
+    }),
+  },
+  'keys.list': {
+    params: z.null(),
+    result: z.object({
+      master: z.object({ pem: z.string(), fingerprint: z.string() }),
+      keys: z.array(z.extend(keySchema, { pem: z.string() })),
+    }),
+  },
+  /** Returns the keys that it changed. */
+  'keys.change': {
+    params: z.object({ action: z.enum(['accept', 'reject', 'delete']), keys: z.array(keySchema) }),
+    result: z.array(keySchema),
+  },
+  'runner.call': {
+    params: z.object({ fun: z.string(), arg: data, user: z.string() }),
+    result: z.object({ value: data, outputter: z.optional(z.string()), isFailure: z.boolean() }),
+  },
+  /** Without a cursor, replies at once with the present one. */
+  'events.read': {
+    params: z.object({ cursor: z.nullable(z.int()) }),
+    result: z.object({ cursor: z.int(), events: z.array(z.object({ tag: z.string(), data })) }),
+  },
+} satisfies Api;
+
+export type ControlApi = typeof controlApi;
+export type Control = Requester<ControlApi>;
+export type Submission = ParamsOf<ControlApi, 'job.submit'>;

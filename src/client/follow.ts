@@ -1,0 +1,54 @@
+// Waits for a job. The master decides who should answer and when it is over; this only reads along.
+import type { Value } from '../lang/values.ts';
+import { decodeValue } from '../link/codec.ts';
+import type { JobStatus } from '../link/job.ts';
+import { type Failure, messageOf } from '../system/failure.ts';
+import type { Away, Control } from './control-api.ts';
+
+export interface MinionAnswer {
+  readonly minion: string;
+  readonly status: JobStatus;
+  /** If not, `value` is a sentence that says why. */
+  readonly didReturn: boolean;
+  readonly value: Value;
+  readonly retcode: number;
+  readonly failure?: Failure | undefined;
+  readonly outputter?: string | undefined;
+}
+
+const UNACKNOWLEDGED = 'The job was sent but never acknowledged: it may have started, and can no longer start.';
+
+/** One minion's malformed result must not hide the others'. */
+export function readResult(bytes: Uint8Array): Value {
+  try {
+    return decodeValue(bytes);
+  } catch (error) {
+    return `ERROR: the minion's result cannot be read: ${messageOf(error)}`;
+  }
+}
+
+/** Yields an answer for every targeted minion. A second one follows only where a late result replaces `lost`. */
+export async function* followJob(
+  control: Control,
+  jid: string,
+  onAway?: (away: Away[]) => void,
+): AsyncGenerator<MinionAnswer> {
+  for (let position = { cursor: 0, awayDigest: '' }; ;) {
+    const { answers, away, isOver, ...next } = await control('job.follow', { jid, ...position });
+    for (const { answer, ...about } of answers) yield { ...about, ...answer, value: readResult(answer.value) };
+    if (isOver) {
+      for (const { minion, status, absence } of away) {
+        yield {
+          minion,
+          status,
+          didReturn: false,
+          retcode: 1,
+          value: `Minion did not return. [No response] ${absence} ${UNACKNOWLEDGED}`,
+        };
+      }
+      return;
+    }
+    if (next.awayDigest !== position.awayDigest) onAway?.(away);
+    position = next;
+  }
+}

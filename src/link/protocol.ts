@@ -1,0 +1,104 @@
+// The messages between a minion and a master. None names its sender: that comes from the key.
+import * as z from 'zod/mini';
+import { answerSchema, bytesUpTo, jidSchema, progressSchema, shortText } from './job.ts';
+import { FILE_CHUNK_BYTES, MAX_EVENT_BYTES, MAX_GRAINS_BYTES, MAX_JOB_BYTES, MAX_RESULT_BYTES } from './limits.ts';
+import type { Api } from './peer.ts';
+
+/** Raise it for a change that an older minion could misread, and keep serving those from `OLDEST_PROTOCOL` on. */
+export const PROTOCOL = 1;
+export const OLDEST_PROTOCOL = 1;
+
+/** Why an id cannot be used, if it cannot. Ids end up in paths, event tags, target lists and terminals. */
+export function idProblem(id: string): string | undefined {
+  if (id === '' || Buffer.byteLength(id) > 255) return 'it must be 1 to 255 bytes long';
+  if (/[/\\,\p{C}]/u.test(id)) return 'it must not hold a slash, a comma or a control character';
+  if (/^[.\-\s]|\s$|\.\./.test(id))
+    return "it must not start with a dot, a dash or a space, end with a space, or hold '..'";
+  return undefined;
+}
+
+const nothing = z.null();
+const data = bytesUpTo(MAX_RESULT_BYTES);
+const environment = shortText(255);
+const servedPath = z.object({ saltenv: environment, path: shortText(4096) });
+const sha256 = z.string().check(z.regex(/^[0-9a-f]{64}$/));
+const environments = { saltenv: z.optional(environment), pillarenv: z.optional(environment) };
+
+export const manifestSchema = z.object({
+  /** Path, size, mode and hash. A large file has no hash here: it is worked out when someone asks. */
+  files: z.array(z.tuple([z.string(), z.int(), z.int(), z.nullable(sha256)])),
+  directories: z.array(z.string()),
+  emptyDirectories: z.array(z.string()),
+  symlinks: z.array(z.tuple([z.string(), z.string()])),
+});
+export type Manifest = z.output<typeof manifestSchema>;
+
+/** What a running job may ask of the master. Each is safe to send again on a new connection. */
+export const jobRequests = {
+  'master.opts': { params: nothing, result: data },
+  'pillar.compile': {
+    params: z.object({
+      grains: bytesUpTo(MAX_GRAINS_BYTES),
+      override: z.optional(bytesUpTo(MAX_JOB_BYTES)),
+      ...environments,
+    }),
+    result: data,
+  },
+  'files.environments': { params: nothing, result: z.array(z.string()) },
+  'files.manifest': { params: z.object({ saltenv: environment }), result: manifestSchema },
+  'files.hash': { params: servedPath, result: z.nullable(sha256) },
+  'files.read': {
+    params: z.extend(servedPath, { offset: z.int().check(z.nonnegative()) }),
+    /** `version` differs between two chunks if the file changed in between. */
+    result: z.nullable(z.object({ data: bytesUpTo(FILE_CHUNK_BYTES), size: z.int(), version: z.string() })),
+  },
+  'event.send': {
+    params: z.object({ id: shortText(64), tag: shortText(1000), data: bytesUpTo(MAX_EVENT_BYTES) }),
+    result: nothing,
+  },
+  'key.revoke': { params: nothing, result: z.boolean() },
+} satisfies Api;
+
+export const masterApi = {
+  ...jobRequests,
+  hello: {
+    params: z.object({
+      protocol: z.int(),
+      version: shortText(64),
+      /** The id that the key claims. It counts only once that key is accepted for it. */
+      id: shortText(1024),
+      /** Only the daemon receives jobs, and only the daemon supersedes an earlier connection. */
+      role: z.enum(['minion', 'call']),
+      journal: shortText(64),
+      /** New each time that the process starts. */
+      instance: shortText(64),
+    }),
+    result: z.object({ refusal: z.optional(z.string()), now: z.number(), hasData: z.boolean() }),
+  },
+  /** Stores the grains and compiles and stores the pillar. A minion with its own roots sends its pillar along. */
+  'minion.sync': {
+    params: z.object({ grains: bytesUpTo(MAX_GRAINS_BYTES), pillar: z.optional(data), ...environments }),
+    result: data,
+  },
+  /** Names every job that the minion holds, running or finished. Deliveries begin after it. */
+  'jobs.reconcile': { params: z.object({ held: z.array(jidSchema) }), result: nothing },
+  'job.started': { params: z.object({ jid: jidSchema, pid: z.optional(z.int32()) }) },
+  'job.progress': { params: z.object({ jid: jidSchema, progress: progressSchema }) },
+  /** The reply means that the answer is committed. */
+  'job.finish': { params: z.object({ jid: jidSchema, answer: answerSchema }), result: nothing },
+  /** Stores a job that `brine-call` ran. */
+  'job.record': {
+    params: z.object({ key: shortText(64), spec: bytesUpTo(MAX_JOB_BYTES), answer: answerSchema }),
+    result: nothing,
+  },
+} satisfies Api;
+
+export const minionApi = {
+  'job.start': {
+    params: z.object({ jid: jidSchema, spec: bytesUpTo(MAX_JOB_BYTES), startBy: z.number(), now: z.number() }),
+  },
+} satisfies Api;
+
+export type JobRequests = typeof jobRequests;
+export type MasterApi = typeof masterApi;
+export type MinionApi = typeof minionApi;

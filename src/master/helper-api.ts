@@ -1,0 +1,27 @@
+// The slow work that a master hands to helper processes, so that it never holds up connections.
+import * as z from 'zod/mini';
+import { bytesUpTo } from '../link/job.ts';
+import { MAX_MESSAGE_BYTES } from '../link/limits.ts';
+import type { Api } from '../link/peer.ts';
+import { jobRequests } from '../link/protocol.ts';
+
+const data = bytesUpTo(MAX_MESSAGE_BYTES);
+const subject = z.extend(jobRequests['pillar.compile'].params, { id: z.string(), grains: data });
+
+export const helperApi = {
+  configure: {
+    params: z.object({
+      opts: data,
+      folders: z.object({ config: z.string(), data: z.string(), cache: z.string(), run: z.string() }),
+    }),
+  },
+  'pillar.compile': { params: subject, result: data },
+  'pillar.top': { params: subject, result: data },
+  'files.manifest': jobRequests['files.manifest'],
+  'files.hash': jobRequests['files.hash'],
+} satisfies Api;
+
+export type HelperApi = typeof helperApi;
+
+/** The descriptor of the helper's socket to its master. */
+export const HELPER_DESCRIPTOR = 3;

@@ -1,0 +1,157 @@
+// The one way to submit a job and to wait for it, whoever asks.
+import { createHash, randomInt } from 'node:crypto';
+import type { Away, ControlApi, Submission } from '../client/control-api.ts';
+import type { Dict } from '../lang/values.ts';
+import { decodeSpec, isReturn } from '../link/job.ts';
+import type { ParamsOf, ResultOf } from '../link/peer.ts';
+import { advanceBatch, neverStarted, settle } from '../store/assignments.ts';
+import { answersAfter, assignmentsOf, createJob, jobByKey, jobSpec, type NewJob, unanswered } from '../store/jobs.ts';
+import { describeAbsence, type Presence, presenceOf } from '../store/minions.ts';
+import type { Store, Transaction } from '../store/store.ts';
+import { BrineError } from '../system/failure.ts';
+import { resolveTarget } from './targeting.ts';
+import { nextNews } from './waiting.ts';
+
+/** A minion that has been away for longer is not waited for unless the caller asks. */
+const LONG_GONE_MS = 60_000;
+/** After a master's start, the time that minions get to redial before their silence means anything. */
+export const REJOIN_MS = 30_000;
+const LOOK_AGAIN_MS = 1000;
+const LONGEST_POLL_MS = 20_000;
+
+export class JobService {
+  readonly #startedAt: number;
+
+  constructor(
+    private readonly store: Store,
+    private readonly opts: Dict,
+  ) {
+    this.#startedAt = store.now();
+  }
+
+  /** The job is committed before this returns. */
+  async submit(submission: Submission): Promise<ResultOf<ControlApi, 'job.submit'>> {
+    const { idempotencyKey, delimiter, subset } = submission;
+    const spec = decodeSpec(submission.spec);
+    const match = await resolveTarget(this.store.db, this.opts, { ...spec, delimiter });
+    return this.store.write(async (transaction) => {
+      const { db, now } = transaction;
+      const earlier = await jobByKey(db, idempotencyKey);
+      if (earlier)
+        return {
+          ...match,
+          jid: earlier,
+          away: [],
+          minions: (await assignmentsOf(db, earlier)).map(({ minion }) => minion),
+        };
+
+      const presence = await presenceOf(db, match.minions);
+      // A key may have been deleted since the target was resolved. Connected minions get the first turns.
+      const candidates = match.minions.flatMap((id) => presence.get(id) ?? []);
+      const targeted = (subset ? shuffled(candidates) : candidates)
+        .sort((a, b) => Number(isAway(a)) - Number(isAway(b)))
+        .slice(0, subset);
+      const minions = targeted.map(({ id }) => id);
+      if (minions.length === 0) return { ...match, minions, jid: null, away: [] };
+
+      const batch = batchFor(submission, minions.length);
+      const jid = await createJob(transaction, { spec, idempotencyKey, minions, batch, ttl: submission.ttlMs });
+      const away: Away[] = [];
+      for (const minion of targeted.filter(isAway)) {
+        const isGone = !submission.waitForGone && now - (minion.left_at ?? now) > LONG_GONE_MS;
+        away.push(await noteAbsence(transaction, jid, minion, isGone, batch ? null : now + submission.ttlMs));
+      }
+      if (batch) await advanceBatch(transaction, jid);
+      return { ...match, minions, jid, away };
+    });
+  }
+
+  async follow({
+    jid,
+    cursor,
+    awayDigest,
+  }: ParamsOf<ControlApi, 'job.follow'>): Promise<ResultOf<ControlApi, 'job.follow'>> {
+    const deadline = performance.now() + LONGEST_POLL_MS;
+    for (;;) {
+      const news = nextNews(this.store, ({ jobs, hasDepartures }) => hasDepartures || jobs.has(jid), LOOK_AGAIN_MS);
+      try {
+        const state = await this.#look(jid, cursor);
+        const isWorthTelling = state.answers.length > 0 || state.isOver || state.awayDigest !== awayDigest;
+        if (isWorthTelling || performance.now() > deadline) return state;
+        await news.arrival;
+      } finally {
+        news.cancel();
+      }
+    }
+  }
+
+  async #look(jid: string, cursor: number): Promise<ResultOf<ControlApi, 'job.follow'>> {
+    const now = this.store.now();
+    // The count comes first: an answer committed between the two reads is then in the page, or still counted as open.
+    const { db } = this.store;
+    const open = await unanswered(db, jid);
+    const { page, hasMore } = await answersAfter(db, jid, cursor);
+    if (open.count === 0 && page.length === 0 && !(await jobSpec(db, jid))) {
+      throw new BrineError('argument.invalid', `there is no job ${jid}`);
+    }
+    const answered = new Set(page.map(({ minion }) => minion));
+    open.away = open.away.filter(({ id }) => !answered.has(id));
+    const away = open.away.map((row) => ({
+      minion: row.id,
+      status: row.status as Away['status'],
+      absence: describeAbsence(row, now),
+      startBy: row.start_by,
+    }));
+    // A delivery that an absent minion never acknowledged cannot start any more. Whether it did is not worth 15 minutes.
+    const isSilent = ({ status, startBy }: Away) => status === 'sent' && now > (startBy ?? now);
+    const silent = open.away.filter((row, index) => isSilent(away[index]!) && this.#hasHadTimeToRejoin(row, now));
+    const names = away.map(({ minion, status }) => `${minion} ${status}`).join('\n');
+    return {
+      answers: page.map(({ minion, startedAt, answer }) => ({
+        minion,
+        answer,
+        didReturn: isReturn(answer.status, startedAt),
+      })),
+      cursor: page.at(-1)?.seq ?? cursor,
+      away,
+      awayDigest: names && createHash('sha256').update(names).digest('base64'),
+      isOver: !hasMore && silent.length === open.count,
+    };
+  }
+
+  #hasHadTimeToRejoin({ last_seen }: Presence, now: number): boolean {
+    return (last_seen ?? 0) >= this.#startedAt || now - this.#startedAt > REJOIN_MS;
+  }
+}
+
+function isAway({ left_at }: Presence): boolean {
+  return left_at !== null;
+}
+
+async function noteAbsence(
+  transaction: Transaction,
+  jid: string,
+  minion: Presence,
+  isGone: boolean,
+  startBy: number | null,
+): Promise<Away> {
+  const absence = describeAbsence(minion, transaction.now);
+  if (isGone) await settle(transaction, { jid, minion: minion.id }, neverStarted(absence), ['queued']);
+  return { minion: minion.id, status: isGone ? 'expired' : 'queued', absence, startBy };
+}
+
+function batchFor({ batch, safeBatch }: Submission, count: number): NewJob['batch'] {
+  if (!batch)
+    return safeBatch && count >= safeBatch.from
+      ? { size: Math.ceil(safeBatch.size), wait: 0, failhard: false }
+      : undefined;
+  const size = Math.max(1, Math.floor(batch.isPercent ? (count * batch.size) / 100 : batch.size));
+  return { size: Math.min(size, count), wait: batch.waitMs, failhard: batch.failhard };
+}
+
+function shuffled<T>(items: readonly T[]): T[] {
+  return items
+    .map((item) => ({ item, rank: randomInt(2 ** 47) }))
+    .sort((left, right) => left.rank - right.rank)
+    .map(({ item }) => item);
+}

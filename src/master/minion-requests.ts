@@ -1,0 +1,126 @@
+// What an accepted minion may ask. Each handler is bound to the id that the connection's key proved.
+import { setting } from '../config/settings.ts';
+import { Dict, dict } from '../lang/values.ts';
+import { decodeDict, decodeValue, encodeValue } from '../link/codec.ts';
+import { decodeSpec } from '../link/job.ts';
+import type { Handlers } from '../link/peer.ts';
+import type { MasterApi } from '../link/protocol.ts';
+import { markRunning, reconcile, recordAnswer, recordProgress, settle } from '../store/assignments.ts';
+import { appendEvent } from '../store/events.ts';
+import { createJob, jobByKey } from '../store/jobs.ts';
+import { announceStart, storeMinionData } from '../store/minions.ts';
+import { BrineError } from '../system/failure.ts';
+import type { Dispatcher } from './dispatcher.ts';
+import { changeKeys } from './key-changes.ts';
+import type { Services } from './services.ts';
+import { Session, type Visitor } from './sessions.ts';
+
+export interface Serving extends Services {
+  readonly dispatcher: Dispatcher;
+}
+
+/** The master's settings that govern a state run on a minion, as in Salt. */
+const SHARED_SETTINGS =
+  `default_top env_order failhard file_roots jinja_env jinja_lstrip_blocks jinja_sls_env jinja_trim_blocks
+  nodegroups renderer state_auto_order state_events state_top state_top_saltenv top_file_merging_strategy`.split(/\s+/);
+
+/** Tags under which the master reports, or which name a minion. */
+const RESERVED_TAG =
+  /^(brine(\/|$)|salt\/(auth|beacon|cloud|engines|event|job|key|minion|presence|run|state_result|syndic|wheel)(\/|$)|minion_start$|\d{20}$)/;
+
+function mayUseTag(id: string, tag: string): boolean {
+  if (/\p{C}/u.test(tag)) return false;
+  const [, area, third, fourth, fifth] = tag.split('/');
+  if (!RESERVED_TAG.test(tag)) return true;
+  if (!tag.startsWith('salt/')) return false;
+  if (area === 'beacon') return third === id;
+  if (area === 'minion') return third === id && fourth !== 'start';
+  return area === 'state_result' ? fourth === id : area === 'job' && fourth === 'prog' && fifth === id;
+}
+
+/** Pillar and targets trust `grains.id`, so it is never the minion's to choose. */
+function grainsOf(id: string, claimed: Uint8Array): Uint8Array {
+  return encodeValue(decodeDict(claimed).set('id', id));
+}
+
+export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Handlers<MasterApi> {
+  const { config, store, files, pillar } = serving;
+  return {
+    'master.opts': () => encodeValue(new Dict(SHARED_SETTINGS.map((name) => [name, config.opts.get(name) ?? null]))),
+    'pillar.compile': (request) => pillar.compile({ ...request, id, grains: grainsOf(id, request.grains) }),
+    'files.environments': () => files.environments(),
+    'files.manifest': ({ saltenv }) => files.manifest(saltenv),
+    'files.hash': (file) => files.hash(file),
+    'files.read': (request) => files.read(request),
+    async 'event.send'({ id: eventId, tag, data }) {
+      if (!mayUseTag(id, tag))
+        throw new BrineError('permission.denied', `a minion may not send an event tagged '${tag}'`);
+      const event = dict({ id, tag, data: decodeValue(data), pretag: null, cmd: '_minion_event' });
+      await store.write((transaction) =>
+        appendEvent(transaction, tag, event, { minion: id, origin: `${id}/${eventId}` }),
+      );
+      return null;
+    },
+    'key.revoke'() {
+      if (!setting(config.opts, 'allow_minion_key_revoke')) return false;
+      // Deleting the key ends this connection, so the reply and the job's result get a moment to pass first.
+      setTimeout(() => changeKeys(serving, 'delete', [{ id, state: 'accepted', fingerprint }]).catch(() => {}), 1000);
+      return true;
+    },
+    async 'job.record'({ key, spec, answer }) {
+      const job = {
+        spec: { ...decodeSpec(spec), tgt: id, tgtType: 'glob' },
+        minions: [id],
+        ttl: 0,
+        idempotencyKey: `call/${id}/${key}`,
+      };
+      await store.write(async (transaction) => {
+        if (await jobByKey(transaction.db, job.idempotencyKey)) return;
+        await settle(transaction, { jid: await createJob(transaction, job), minion: id }, answer, ['queued'], {
+          byMinion: true,
+        });
+      });
+      return null;
+    },
+  };
+}
+
+export function daemonHandlers(
+  serving: Serving,
+  visitor: Visitor,
+  { epoch, instance }: NonNullable<Visitor['daemon']>,
+): Handlers<MasterApi> {
+  const { store, dispatcher } = serving;
+  const { id, peer } = visitor;
+  const session = new Session(id, epoch, peer);
+  return {
+    async 'minion.sync'({ grains: claimed, pillar: own, ...environments }) {
+      const grains = grainsOf(id, claimed);
+      const pillar = own ?? (await serving.pillar.compile({ id, grains, ...environments }));
+      // A pillar with errors is incomplete, and a target such as `not I@role:db` must not be judged by it.
+      const data = decodeDict(pillar).has('_errors') ? { grains } : { grains, pillar };
+      await store.write((transaction) => storeMinionData(transaction, session, data));
+      return pillar;
+    },
+    async 'jobs.reconcile'({ held }) {
+      const { open, resend } = await store.write(async (transaction) => {
+        await announceStart(transaction, id, instance);
+        return reconcile(transaction, session, new Set(held));
+      });
+      visitor.session = session;
+      for (const jid of open) session.setOpen(jid, true);
+      await dispatcher.send(resend, () => session);
+      await dispatcher.deliver(new Set([id]));
+      return null;
+    },
+    'job.started': ({ jid, pid }) => store.write((transaction) => markRunning(transaction, { jid, minion: id }, pid)),
+    'job.progress': ({ jid, progress }) =>
+      store.write((transaction) => recordProgress(transaction, { jid, minion: id }, progress)),
+    async 'job.finish'({ jid, answer }) {
+      const isNew = await store.write((transaction) => recordAnswer(transaction, { jid, minion: id }, answer));
+      if (!isNew) serving.log.debug(`Minion ${id} answered job ${jid}, which is not open on it`);
+      session.setOpen(jid, false);
+      return null;
+    },
+  };
+}

@@ -1,0 +1,70 @@
+// The connections that this master holds, by minion.
+import type { Peer } from '../link/peer.ts';
+import type { MasterApi, MinionApi } from '../link/protocol.ts';
+import type { Holder } from '../store/assignments.ts';
+
+export type MinionPeer = Peer<MasterApi, MinionApi>;
+
+/** A daemon's connection once it has reconciled its jobs, from when on it can be sent more. */
+export class Session implements Holder {
+  readonly #open = new Set<string>();
+
+  constructor(
+    readonly id: string,
+    readonly epoch: number,
+    readonly peer: MinionPeer,
+  ) {}
+
+  setOpen(jid: string, isOpen: boolean): void {
+    if (isOpen) this.#open.add(jid);
+    else this.#open.delete(jid);
+    this.peer.setHasWork(this.#open.size > 0);
+  }
+}
+
+export interface Visitor {
+  readonly id: string;
+  readonly fingerprint: string;
+  readonly address: string;
+  readonly peer: MinionPeer;
+  /** Set once the store has taken it as the id's daemon. */
+  daemon?: { readonly epoch: number; readonly instance: string };
+  session?: Session;
+}
+
+export class Sessions {
+  readonly #byId = new Map<string, Set<Visitor>>();
+
+  /** Add a visitor before its key is looked up, so that a deletion at the same moment cannot miss it. */
+  add(visitor: Visitor): void {
+    this.#byId.set(visitor.id, (this.#byId.get(visitor.id) ?? new Set()).add(visitor));
+  }
+
+  remove(visitor: Visitor): void {
+    const visitors = this.#byId.get(visitor.id);
+    if (visitors?.delete(visitor) && visitors.size === 0) this.#byId.delete(visitor.id);
+  }
+
+  visitors(id: string): Visitor[] {
+    return [...(this.#byId.get(id) ?? [])];
+  }
+
+  ready(id: string): Session | undefined {
+    return this.visitors(id).find(({ session }) => session)?.session;
+  }
+
+  /** How many ids other than this one have their daemon connected. */
+  countDaemons(exceptId: string): number {
+    return [...this.#byId].filter(([id, visitors]) => id !== exceptId && [...visitors].some(({ daemon }) => daemon))
+      .length;
+  }
+
+  /** Ends every connection under an id, but for those made with the key that now holds it. */
+  cutOff(id: string, reason: string, exceptFingerprint?: string): void {
+    for (const { peer, fingerprint } of this.visitors(id)) if (fingerprint !== exceptFingerprint) peer.close(reason);
+  }
+
+  closeAll(reason: string): void {
+    for (const id of this.#byId.keys()) this.cutOff(id, reason);
+  }
+}

@@ -1,0 +1,135 @@
+// The minion's daemon: wires the link, the journal and the workers together.
+import { writeFileSync } from 'node:fs';
+import type { Config } from '../config/load.ts';
+import { setting } from '../config/settings.ts';
+import { encodeMessage, encodeValue } from '../link/codec.ts';
+import { decodeSpec } from '../link/job.ts';
+import { listenLocal } from '../link/local-socket.ts';
+import { forwardTo, type Handlers, Peer } from '../link/peer.ts';
+import { idProblem, jobRequests } from '../link/protocol.ts';
+import { execute, isReadOnly, newJob } from '../runtime/execute.ts';
+import { createRegistry } from '../runtime/registry.ts';
+import { BrineError, messageOf } from '../system/failure.ts';
+import type { Logger } from '../system/log.ts';
+import { answerOf } from './answer.ts';
+import { jobContext } from './context.ts';
+import { type DaemonApi, daemonApi, daemonSocket, JOB_PATIENCE_MS, type WorkOrder } from './daemon-api.ts';
+import { minionId } from './id.ts';
+import { JobDesk } from './jobs.ts';
+import { Journal } from './journal.ts';
+import { loadOrCreateIdentity } from './keys.ts';
+import { MasterLink } from './master-link.ts';
+import { Outbox } from './outbox.ts';
+import { OwnData } from './own-data.ts';
+import { pruneContent } from './remote-files.ts';
+import { contentFolder, sourcesThrough } from './remote-sources.ts';
+import { daemonPidFile, jobMarker, jobTree } from './running.ts';
+import { startWorker } from './worker-process.ts';
+
+const TIDY_EVERY_MS = 600_000;
+
+/** Returns the way to stop it. Running jobs carry on, and the next daemon collects their results. */
+export async function startMinion(config: Config, log: Logger, workerScript: URL): Promise<(reason: string) => void> {
+  const id = await minionId(config, { remember: true });
+  const problem = idProblem(id);
+  if (problem) throw new BrineError('config.invalid', `the id '${id}' cannot be used: ${problem}`);
+  const data = new OwnData(id, config, log);
+  await data.collectGrains();
+  const identity = await loadOrCreateIdentity(config);
+
+  // The socket is also the lock: nothing below may run beside another daemon. No await may follow before `handlers` is set.
+  const server = await listenLocal(
+    daemonSocket(config),
+    (socket) => new Peer(socket, { local: daemonApi, remote: {}, handlers }),
+  );
+  if (!server) throw new BrineError('config.invalid', `another minion is already running in ${config.folders.run}`);
+  writeFileSync(daemonPidFile(config), String(process.pid));
+  const journal = new Journal(config.folders.data);
+
+  const link: MasterLink = new MasterLink({
+    config,
+    log,
+    id,
+    identity,
+    role: 'minion',
+    journal: journal.open(),
+    handlers: { 'job.start': (delivery) => desk.accept(delivery) },
+    async onAccepted(peer, masterHasData) {
+      if (!masterHasData || !data.isSynced) await data.sync(peer.request);
+      await peer.request('jobs.reconcile', { held: desk.heldJids() });
+    },
+  });
+  const request = link.requester(JOB_PATIENCE_MS);
+  const insist = link.requester(Infinity);
+  const outbox = new Outbox((jid, answer) => insist('job.finish', { jid, answer }), log);
+  const registry = createRegistry(config.opts);
+  const refresh = async (withGrains: boolean) => {
+    if (withGrains) await data.collectGrains();
+    await data.sync(request);
+  };
+
+  const desk: JobDesk = new JobDesk({
+    journal,
+    outbox,
+    log,
+    maxWorkers: setting(config.opts, 'process_count_max'),
+    masterNow: () => link.clock.now(),
+    async inProcess({ jid, spec }) {
+      const call = decodeSpec(spec);
+      log.info(`Job ${jid}: ${String(call.fun)}, from ${call.user}`);
+      if (!(await isReadOnly(registry, call.fun))) return undefined;
+      const surroundings = { config, log, registry, sources: sourcesThrough(request, config, log) };
+      const host = { refreshGrains: () => refresh(true), refreshPillar: () => refresh(false) };
+      return async () => answerOf(await execute(jobContext(surroundings, data, newJob(jid, call.fun), host), call));
+    },
+    startWorker: (jid) => startWorker(workerScript, jid, jobMarker(config, jid)),
+    workOrder: ({ jid, spec }) =>
+      encodeMessage({
+        jid,
+        spec,
+        id,
+        folders: config.folders,
+        opts: encodeValue(config.opts),
+        ...encoded(data),
+      } satisfies WorkOrder),
+    treeOf: (jid, worker) => jobTree(config, jid, worker),
+    onStarted: (jid, pid) => link.notify('job.started', { jid, pid }),
+    onHasWork: (hasWork) => link.setHasWork(hasWork),
+  });
+
+  const handlers: Handlers<DaemonApi> = {
+    ...forwardTo(jobRequests, request),
+    'job.progress': (params) => link.notify('job.progress', params),
+    'job.finish': ({ jid, answer }) => outbox.deliver(jid, answer.value.length, () => answer).then(() => null),
+    'minion.refresh': ({ grains }) => refresh(grains).then(() => encoded(data)),
+  };
+
+  const inBackground = (what: string, work: () => Promise<void>) => () =>
+    void work().catch((error) => log.error(`${what} failed: ${messageOf(error)}`));
+  const updateGrains = inBackground('Collecting grains', async () => {
+    await data.resolveNames();
+    if (!data.isSynced && link.clock.isKnown) await data.sync(insist);
+  });
+  const tidy = inBackground('Tidying up', async () => {
+    if (link.clock.isKnown) desk.forgetOldIds();
+    pruneContent(contentFolder(config));
+  });
+  const grainsEveryMs = setting(config.opts, 'grains_refresh_every') * 60_000;
+  const timers = [
+    setInterval(tidy, TIDY_EVERY_MS),
+    ...(grainsEveryMs ? [setInterval(updateGrains, grainsEveryMs)] : []),
+  ];
+
+  desk.recover();
+  updateGrains();
+  void link.run();
+  return (reason) => {
+    timers.forEach(clearInterval);
+    server.close();
+    link.stop(reason);
+  };
+}
+
+function encoded({ grains, pillar }: OwnData): { grains: Uint8Array; pillar: Uint8Array } {
+  return { grains: encodeValue(grains), pillar: encodeValue(pillar) };
+}

@@ -1,0 +1,60 @@
+// The minion's own key, and the master's key that it trusts.
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Config } from '../config/load.ts';
+import { setting } from '../config/settings.ts';
+import { generateIdentity, publicKeyOf } from '../link/identity.ts';
+import { syncFolder, writeAtomically } from '../system/atomic.ts';
+import { BrineError, errorCode } from '../system/failure.ts';
+
+const folderOf = ({ folders }: Config) => join(folders.data, 'pki');
+const identityFile = (config: Config) => join(folderOf(config), 'minion.pem');
+const pinFile = (config: Config) => join(folderOf(config), 'master.fingerprint');
+
+export async function loadOrCreateIdentity(config: Config): Promise<string> {
+  const file = identityFile(config);
+  if (!existsSync(file)) {
+    mkdirSync(folderOf(config), { recursive: true, mode: 0o700 });
+    const draft = `${file}.${process.pid}`;
+    writeAtomically(draft, await generateIdentity(), { mode: 0o600 });
+    try {
+      // Linking fails if the name is taken, so the daemon and a `brine-call` that start together agree on one key.
+      linkSync(draft, file);
+      syncFolder(folderOf(config));
+    } catch (error) {
+      if (errorCode(error) !== 'EEXIST') throw error;
+    } finally {
+      rmSync(draft);
+    }
+  }
+  const identity = readFileSync(file, 'utf8');
+  try {
+    publicKeyOf(identity);
+  } catch {
+    throw new BrineError('config.invalid', `${file} is not a key. Restore it, or delete it to have a new one made.`);
+  }
+  return identity;
+}
+
+export function ownFingerprint(config: Config): string | undefined {
+  const file = identityFile(config);
+  return existsSync(file) ? publicKeyOf(readFileSync(file, 'utf8')).fingerprint : undefined;
+}
+
+export function pinnedFingerprint(config: Config): string | undefined {
+  return existsSync(pinFile(config)) ? readFileSync(pinFile(config), 'utf8').trim() : undefined;
+}
+
+/** Throws unless this is the master to trust: the one in `master_finger`, else the first one ever seen. */
+export function trustMaster(config: Config, fingerprint: string): void {
+  const required = setting(config.opts, 'master_finger').trim().toLowerCase();
+  const pinned = pinnedFingerprint(config);
+  if (required && required !== fingerprint) {
+    throw new Error(`its key has the fingerprint ${fingerprint}, but master_finger is ${required}`);
+  }
+  if (!required && pinned !== undefined && pinned !== fingerprint && !setting(config.opts, 'open_mode')) {
+    const advice = `If the master was really replaced, set master_finger or delete ${pinFile(config)}`;
+    throw new Error(`its key has changed from ${pinned} to ${fingerprint}. ${advice}`);
+  }
+  if (pinned !== fingerprint) writeAtomically(pinFile(config), `${fingerprint}\n`, { mode: 0o600, durable: true });
+}

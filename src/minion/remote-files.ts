@@ -1,0 +1,143 @@
+// The master's file server as one job sees it: each manifest fetched once, and content kept by its hash.
+import { createHash, randomUUID } from 'node:crypto';
+import {
+  closeSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import type { FileClient, FileListing, ServedFile } from '../files/client.ts';
+import { normalizeServedPath } from '../files/roots.ts';
+import { andThen, type MaybePromise } from '../lang/values.ts';
+import type { Requester } from '../link/peer.ts';
+import type { JobRequests, Manifest } from '../link/protocol.ts';
+import { readChunks } from '../system/atomic.ts';
+import { BrineError } from '../system/failure.ts';
+
+interface Environment {
+  readonly listing: FileListing;
+  readonly entries: ReadonlyMap<string, Manifest['files'][number]>;
+}
+
+const DOWNLOAD_ATTEMPTS = 3;
+const UNUSED_CONTENT_MS = 7 * 86_400_000;
+
+export class RemoteFiles implements FileClient {
+  readonly #environments = new Map<string, MaybePromise<Environment>>();
+  readonly #files = new Map<Manifest['files'][number], ServedFile>();
+  #names: MaybePromise<string[]> | undefined;
+
+  constructor(
+    private readonly request: Requester<JobRequests>,
+    private readonly cacheFolder: string,
+  ) {}
+
+  environments(): MaybePromise<string[]> {
+    return (this.#names ??= this.request('files.environments', null).then((names) => (this.#names = names)));
+  }
+
+  list(saltenv: string): MaybePromise<FileListing> {
+    return andThen(this.#environment(saltenv), ({ listing }) => listing);
+  }
+
+  find(saltenv: string, path: string): MaybePromise<ServedFile | undefined> {
+    return andThen(this.#environment(saltenv), ({ entries }) => {
+      const entry = entries.get(normalizeServedPath(path) ?? '');
+      if (entry && !this.#files.has(entry)) this.#files.set(entry, this.#served(saltenv, entry));
+      return entry && this.#files.get(entry);
+    });
+  }
+
+  #environment(saltenv: string): MaybePromise<Environment> {
+    const known = this.#environments.get(saltenv);
+    if (known) return known;
+    const fetched = this.request('files.manifest', { saltenv }).then(({ files, symlinks, ...folders }) => {
+      const listing = { ...folders, files: files.map(([path]) => path), symlinks: new Map(symlinks) };
+      const environment = { listing, entries: new Map(files.map((entry) => [entry[0], entry])) };
+      this.#environments.set(saltenv, environment);
+      return environment;
+    });
+    this.#environments.set(saltenv, fetched);
+    fetched.catch(() => this.#environments.delete(saltenv));
+    return fetched;
+  }
+
+  #served(saltenv: string, [path, size, mode, listedHash]: Manifest['files'][number]): ServedFile {
+    let [hash, local]: [string | null, string | undefined] = [listedHash, undefined];
+    const currentHash = () =>
+      hash ?? this.request('files.hash', { saltenv, path }).then((found) => (hash = found ?? vanished(path)));
+    const fetch = async () => {
+      // The file may have changed on the master since the manifest; from here on the job sees what it really got.
+      hash = await this.#download(saltenv, path);
+      return (local = join(this.cacheFolder, hash));
+    };
+    const localPath = () =>
+      local ??
+      andThen(currentHash(), (wanted) => (this.#holds(wanted) ? (local = join(this.cacheFolder, wanted)) : fetch()));
+    return { size, mode, hash: currentHash, localPath, read: () => andThen(localPath(), (file) => readFileSync(file)) };
+  }
+
+  /** Content is checked when it is used and so need not be synced when it is written. */
+  #holds(hash: string): boolean {
+    const file = join(this.cacheFolder, hash);
+    const size = statSync(file, { throwIfNoEntry: false })?.size;
+    if (size === undefined) return false;
+    const digest = createHash('sha256');
+    for (const chunk of size < 1 << 20 ? [readFileSync(file)] : readChunks(file)) digest.update(chunk);
+    return digest.digest('hex') === hash;
+  }
+
+  async #download(saltenv: string, path: string): Promise<string> {
+    mkdirSync(this.cacheFolder, { recursive: true, mode: 0o700 });
+    const draft = join(this.cacheFolder, randomUUID());
+    try {
+      for (let attempt = 0; attempt < DOWNLOAD_ATTEMPTS; attempt++) {
+        const hash = await this.#copyTo(draft, saltenv, path);
+        if (hash === undefined) continue;
+        renameSync(draft, join(this.cacheFolder, hash));
+        return hash;
+      }
+    } finally {
+      rmSync(draft, { force: true });
+    }
+    throw new BrineError('source.unreachable', `salt://${path} keeps changing on the master while it is being fetched`);
+  }
+
+  /** Returns the hash, or undefined if the file changed on the way. */
+  async #copyTo(draft: string, saltenv: string, path: string): Promise<string | undefined> {
+    const descriptor = openSync(draft, 'w', 0o600);
+    try {
+      const digest = createHash('sha256');
+      let firstVersion: string | undefined;
+      for (let offset = 0; ;) {
+        const { data, size, version } = (await this.request('files.read', { saltenv, path, offset })) ?? vanished(path);
+        if (version !== (firstVersion ??= version)) return undefined;
+        writeFileSync(descriptor, data);
+        digest.update(data);
+        offset += data.length;
+        if (offset >= size) return digest.digest('hex');
+        if (data.length === 0) return undefined;
+      }
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+}
+
+function vanished(path: string): never {
+  throw new BrineError('source.not_found', `salt://${path} was removed from the master during this job`);
+}
+
+export function pruneContent(cacheFolder: string): void {
+  for (const name of statSync(cacheFolder, { throwIfNoEntry: false }) ? readdirSync(cacheFolder) : []) {
+    const stats = statSync(join(cacheFolder, name), { throwIfNoEntry: false });
+    const isUnused = stats && Date.now() - Math.max(stats.atimeMs, stats.mtimeMs) > UNUSED_CONTENT_MS;
+    if (isUnused) rmSync(join(cacheFolder, name), { force: true });
+  }
+}

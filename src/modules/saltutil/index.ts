@@ -1,0 +1,71 @@
+// Looks after the minion itself.
+import { readdirSync, existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { defineFunction, type Module } from '../../contract/declare.ts';
+import { p } from '../../contract/params.ts';
+import { str } from '../../lang/repr.ts';
+import { asList } from '../../lang/values.ts';
+import { BrineError } from '../../system/failure.ts';
+import { jobFunctions } from './jobs.ts';
+import { syncFunctions } from './sync.ts';
+
+const refreshPillar = defineFunction({
+  name: 'saltutil.refresh_pillar',
+  aliases: ['saltutil.pillar_refresh'],
+  doc: 'Compile pillar again. When this returns, the minion and targets on the master both see the new data.',
+  example: 'saltutil.refresh_pillar',
+  params: { wait: p.notNeeded, timeout: p.notNeeded, clean_cache: p.notNeeded },
+  async run({ host, pillar }) {
+    await host.refreshPillar();
+    if (pillar.has('_errors')) throw new BrineError('pillar.failed', asList(pillar.get('_errors')).map(str).join('\n'));
+    return true;
+  },
+});
+
+const refreshGrains = defineFunction({
+  name: 'saltutil.refresh_grains',
+  doc: 'Collect grains again, and compile pillar with them.',
+  example: 'saltutil.refresh_grains',
+  params: { refresh_pillar: p.notNeeded, clean_pillar_cache: p.notNeeded },
+  run: ({ host }) => host.refreshGrains().then(() => true),
+});
+
+const refreshModules = defineFunction({
+  name: 'saltutil.refresh_modules',
+  aliases: ['saltutil.refresh_matchers'],
+  doc: 'Returns True: each job loads the modules that it needs afresh.',
+  example: 'saltutil.refresh_modules',
+  params: { async: p.notNeeded },
+  readOnly: true,
+  run: () => true,
+});
+
+const clearCache = defineFunction({
+  name: 'saltutil.clear_cache',
+  doc: 'Delete the files that this minion has fetched. The journal and the keys are kept.',
+  example: 'saltutil.clear_cache',
+  params: {},
+  run({ folders }) {
+    for (const name of existsSync(folders.cache) ? readdirSync(folders.cache) : [])
+      rmSync(join(folders.cache, name), { recursive: true, force: true });
+    return true;
+  },
+});
+
+const revokeAuth = defineFunction({
+  name: 'saltutil.revoke_auth',
+  doc: "Ask the master to delete this minion's key.",
+  example: 'saltutil.revoke_auth',
+  params: { preserve_minion_cache: p.unsupported },
+  run: ({ host }) => host.revokeKey(),
+});
+
+export const functions: Module['functions'] = [
+  refreshPillar,
+  refreshGrains,
+  refreshModules,
+  clearCache,
+  revokeAuth,
+  ...jobFunctions,
+  ...syncFunctions,
+];

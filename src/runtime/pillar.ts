@@ -1,0 +1,68 @@
+// Compiles pillar from this host's own roots: on a master, and on a minion with `file_client: local`.
+import type { Config } from '../config/load.ts';
+import type { Context, Host, PillarRequest } from '../contract/context.ts';
+import { Dict } from '../lang/values.ts';
+import { compilePillar } from '../pillar/compile.ts';
+import { pillarTop } from '../pillar/top.ts';
+import { BrineError } from '../system/failure.ts';
+import { newJid } from '../system/jid.ts';
+import type { Logger } from '../system/log.ts';
+import { newJob } from './execute.ts';
+import { createRegistry } from './registry.ts';
+import { pillarRoots } from './roots.ts';
+
+function refuse(): never {
+  throw new BrineError('unsupported', 'this function cannot be used while pillar is being compiled');
+}
+
+const PILLAR_HOST: Host = {
+  compilePillar: refuse,
+  refreshPillar: refuse,
+  refreshGrains: refuse,
+  masterOpts: () => new Dict(),
+  runningJobs: () => [],
+  signalJob: refuse,
+  fingerprint: refuse,
+  revokeKey: refuse,
+  sendEvent: refuse,
+};
+
+export interface PillarSubject {
+  readonly id: string;
+  readonly grains: Dict;
+}
+
+function pillarContext(config: Config, log: Logger, { id, grains }: PillarSubject, saltenv = 'base'): Context {
+  return {
+    id,
+    opts: new Dict(config.opts).set('id', id),
+    grains,
+    pillar: new Dict(),
+    saltenv,
+    files: pillarRoots(config.opts),
+    registry: createRegistry(config.opts),
+    log,
+    environment: { ...process.env },
+    folders: config.folders,
+    job: newJob(newJid(), 'pillar.items'),
+    host: PILLAR_HOST,
+  };
+}
+
+export function compileOwnPillar(
+  config: Config,
+  log: Logger,
+  subject: PillarSubject,
+  request: PillarRequest,
+): Promise<Dict> {
+  return compilePillar(pillarContext(config, log, subject, request.saltenv), request);
+}
+
+export function ownPillarTop(
+  config: Config,
+  log: Logger,
+  subject: PillarSubject,
+  request: PillarRequest,
+): Promise<Dict> {
+  return pillarTop(pillarContext(config, log, subject, request.saltenv));
+}

@@ -1,0 +1,309 @@
+// The job state machine: every change to one minion's status in one job. docs/jobs.md draws it.
+import { type Answer, explanation, isReturn, type JobStatus, OPEN_STATUSES } from '../link/job.ts';
+import { appendEvent } from './events.ts';
+import { describeAbsence, presenceOf } from './minions.ts';
+import { inChunks, type Transaction } from './store.ts';
+
+export interface AssignmentKey {
+  readonly jid: string;
+  readonly minion: string;
+}
+
+/** A minion's connection, as the store knew it when it was made. */
+export interface Holder {
+  readonly id: string;
+  readonly epoch: number;
+}
+
+export interface Delivery extends AssignmentKey {
+  readonly start_by: number | null;
+}
+
+/** The statuses in which a minion may have the job. `lost` is among them because a late result replaces it. */
+const HANDED_OVER = ['sent', 'running', 'lost'] as const;
+const SWEEP_LIMIT = 500;
+
+/** Records a final status with its event, if the assignment is in one of the statuses `from`. */
+export async function settle(
+  transaction: Transaction,
+  key: AssignmentKey,
+  answer: Answer,
+  from: readonly JobStatus[],
+  { byMinion = false } = {},
+): Promise<boolean> {
+  const { db, now, news } = transaction;
+  const { jid, minion } = key;
+  const row = await db
+    .selectFrom('assignments')
+    .innerJoin('jobs', 'jobs.jid', 'assignments.jid')
+    .select(['status', 'started_at', 'sent_at', 'start_by', 'batch_size'])
+    .where('assignments.jid', '=', jid)
+    .where('minion', '=', minion)
+    .executeTakeFirst();
+  if (!row || !from.includes(row.status)) return false;
+  if (answer.status === 'expired' && row.started_at !== null) return false;
+
+  // A quick result doubles as its acknowledgement.
+  const startedAt = row.started_at ?? (byMinion && answer.status !== 'expired' ? (row.sent_at ?? now) : null);
+  const tag = isReturn(answer.status, startedAt)
+    ? `salt/job/${jid}/ret/${minion}`
+    : `brine/job/${jid}/${answer.status}/${minion}`;
+  await db
+    .updateTable('assignments')
+    .set({
+      status: answer.status,
+      started_at: startedAt,
+      finished_at: now,
+      retcode: answer.retcode,
+      failure: answer.failure ? JSON.stringify(answer.failure) : null,
+      outputter: answer.outputter ?? null,
+      value: answer.value,
+      value_bytes: answer.value.length,
+      event_seq: await appendEvent(transaction, tag, null, key),
+      ...(byMinion && { journal: null }),
+    })
+    .where('jid', '=', jid)
+    .where('minion', '=', minion)
+    .execute();
+  news.jobs.add(jid);
+  if (row.batch_size !== null && row.start_by !== null)
+    await advanceBatch(transaction, jid, { ...key, status: answer.status });
+  return true;
+}
+
+/** An answer can only come from the minion that the job was handed to. */
+export function recordAnswer(transaction: Transaction, key: AssignmentKey, answer: Answer): Promise<boolean> {
+  return settle(transaction, key, answer, HANDED_OVER, { byMinion: true });
+}
+
+/** Releases as many waiting minions as the batch has room for, unless `ended` is a failure that stops it. */
+export async function advanceBatch(
+  transaction: Transaction,
+  jid: string,
+  ended?: { minion: string; status: JobStatus },
+): Promise<void> {
+  const { db, now, news } = transaction;
+  const job = await db
+    .selectFrom('jobs')
+    .select(['ttl', 'batch_size', 'batch_wait', 'failhard'])
+    .where('jid', '=', jid)
+    .executeTakeFirstOrThrow();
+  const open = db.selectFrom('assignments').where('jid', '=', jid).where('event_seq', 'is', null);
+  const waiting = open.where('start_by', 'is', null).select('minion').orderBy('position');
+
+  if (ended && job.failhard && ended.status !== 'succeeded' && ended.status !== 'expired') {
+    const why = `Minion did not return. [Cancelled] The batch stopped before its turn, because ${ended.minion} did not succeed.`;
+    const notYetDue = open.where((where) => where.or([where('not_before', 'is', null), where('not_before', '>', now)]));
+    const stopped = await notYetDue.select('minion').execute();
+    // Taking them out of their turn first keeps each cancellation from advancing the batch again.
+    await db
+      .updateTable('assignments')
+      .set({ start_by: null })
+      .where('jid', '=', jid)
+      .where('minion', 'in', notYetDue.select('minion'))
+      .execute();
+    for (const { minion } of stopped)
+      await settle(transaction, { jid, minion }, explanation('cancelled', 'job.cancelled', why), ['queued']);
+    return;
+  }
+
+  const released = await open.where('start_by', 'is not', null).select('minion').execute();
+  const next = await waiting.limit(Math.max(0, (job.batch_size ?? 0) - released.length)).execute();
+  const notBefore = now + (ended && ended.status !== 'expired' ? job.batch_wait : 0);
+  for (const minions of inChunks(next.map(({ minion }) => minion))) {
+    const turn = { not_before: notBefore, start_by: notBefore + job.ttl };
+    await db.updateTable('assignments').set(turn).where('jid', '=', jid).where('minion', 'in', minions).execute();
+    for (const minion of minions) news.deliveries.add(minion);
+  }
+}
+
+/** Commits `sent` for whatever is due to these connections, unless one has been superseded. Send only afterwards. */
+export async function claimDeliveries({ db, now }: Transaction, holders: readonly Holder[]): Promise<Delivery[]> {
+  const deliveries: Delivery[] = [];
+  for (const chunk of inChunks(holders)) {
+    const epochs = new Map(chunk.map(({ id, epoch }) => [id, epoch]));
+    const minions = await db
+      .selectFrom('minions')
+      .select(['id', 'epoch'])
+      .where('id', 'in', [...epochs.keys()])
+      .where('left_at', 'is', null)
+      .execute();
+    const current = minions.flatMap(({ id, epoch }) => (epochs.get(id) === epoch ? [id] : []));
+    if (current.length === 0) continue;
+    const claimed = await db
+      .updateTable('assignments')
+      .set((row) => ({
+        status: 'sent',
+        sent_at: now,
+        journal: row.selectFrom('minions').select('minions.journal').whereRef('minions.id', '=', 'assignments.minion'),
+      }))
+      .where('minion', 'in', current)
+      .where('status', '=', 'queued')
+      .where('not_before', '<=', now)
+      // The sum keeps the planner off the index by deadline, which holds every other minion's backlog.
+      .where((where) => where(where('start_by', '+', 0), '>=', now))
+      .returning(['jid', 'minion', 'start_by'])
+      .execute();
+    for (const delivery of claimed) deliveries.push(delivery);
+  }
+  return deliveries.sort((left, right) => left.jid.localeCompare(right.jid));
+}
+
+/** Takes an assignment back out of `lost`, or on from `sent`. */
+function reopen({ db, news }: Transaction, { jid, minion }: AssignmentKey, status: 'sent' | 'running') {
+  news.jobs.add(jid);
+  const unanswered = {
+    finished_at: null,
+    retcode: null,
+    failure: null,
+    event_seq: null,
+    value: null,
+    value_bytes: null,
+  };
+  return db
+    .updateTable('assignments')
+    .set({ status, ...unanswered })
+    .where('jid', '=', jid)
+    .where('minion', '=', minion)
+    .where('status', 'in', HANDED_OVER)
+    .where('journal', 'is not', null);
+}
+
+export async function markRunning(transaction: Transaction, key: AssignmentKey, pid?: number): Promise<void> {
+  await reopen(transaction, key, 'running')
+    .set((row) => ({ pid, started_at: row.fn.coalesce('started_at', row.val(transaction.now)) }))
+    .execute();
+}
+
+export async function recordProgress(
+  { db, now }: Transaction,
+  { jid, minion }: AssignmentKey,
+  progress: object,
+): Promise<void> {
+  await db
+    .updateTable('assignments')
+    .set({ progress: JSON.stringify({ ...progress, at: now }) })
+    .where('jid', '=', jid)
+    .where('minion', '=', minion)
+    .where('status', '=', 'running')
+    .execute();
+}
+
+/**
+ * Squares the store with a minion that has just connected and holds these jobs in this journal. Returns the jobs that
+ * are open on it, and of those the ones to send again: the minion then starts each, or says that it never will.
+ */
+export async function reconcile(
+  transaction: Transaction,
+  { id, epoch }: Holder,
+  held: ReadonlySet<string>,
+): Promise<{ open: string[]; resend: Delivery[] }> {
+  const { db } = transaction;
+  const outcome = { open: [] as string[], resend: [] as Delivery[] };
+  const current = await db
+    .selectFrom('minions')
+    .select('journal')
+    .where('id', '=', id)
+    .where('epoch', '=', epoch)
+    .executeTakeFirst();
+  if (!current) return outcome;
+  const rows = await db
+    .selectFrom('assignments')
+    .select(['jid', 'minion', 'status', 'journal', 'start_by', 'started_at'])
+    .where('minion', '=', id)
+    .where('status', 'in', HANDED_OVER)
+    .orderBy('jid')
+    .execute();
+  for (const row of rows) {
+    const key = { jid: row.jid, minion: id };
+    const isSameJournal = row.journal !== null && row.journal === current.journal;
+    if (isSameJournal && held.has(row.jid)) {
+      await markRunning(transaction, key);
+    } else if (isSameJournal && row.started_at === null) {
+      await reopen(transaction, key, 'sent').execute();
+      outcome.resend.push(row);
+    } else {
+      const why = isSameJournal ? 'with no record of the job' : 'with a new journal';
+      await settle(transaction, key, lost(`It came back ${why}.`), ['sent', 'running']);
+      continue;
+    }
+    outcome.open.push(row.jid);
+  }
+  return outcome;
+}
+
+function lost(why: string): Answer {
+  return explanation('lost', 'job.lost', `Minion did not return. [Lost] ${why} The job may or may not have run.`);
+}
+
+export function neverStarted(why: string): Answer {
+  return explanation(
+    'expired',
+    'job.expired',
+    `Minion did not return. [Not connected] ${why} The job did not run and never will.`,
+  );
+}
+
+/** Only a job that was never handed over expires on the master's word. */
+export async function expireOverdue(transaction: Transaction): Promise<void> {
+  const { db, now } = transaction;
+  const rows = await db
+    .selectFrom('assignments')
+    .select(['jid', 'minion'])
+    .where('status', '=', 'queued')
+    .where('start_by', '<', now)
+    .limit(SWEEP_LIMIT)
+    .execute();
+  const presence = await presenceOf(
+    db,
+    rows.map(({ minion }) => minion),
+  );
+  for (const key of rows)
+    await settle(transaction, key, neverStarted(describeAbsence(presence.get(key.minion), now)), ['queued']);
+}
+
+export async function loseAbsent(transaction: Transaction, absentMs: number): Promise<void> {
+  const { db, now } = transaction;
+  const rows = await db
+    .selectFrom('assignments')
+    .innerJoin('minions', 'minions.id', 'assignments.minion')
+    .select(['jid', 'minion', 'id', 'left_at', 'left_reason', 'last_seen'])
+    .where('status', 'in', ['sent', 'running'])
+    .where('left_at', '<=', now - absentMs)
+    .limit(SWEEP_LIMIT)
+    .execute();
+  for (const { jid, minion, ...presence } of rows) {
+    await settle(transaction, { jid, minion }, lost(describeAbsence(presence, now)), ['sent', 'running']);
+  }
+}
+
+/** For a minion whose key is gone: whoever gets its id next must not inherit its jobs. */
+export async function abandonJobs(transaction: Transaction, minion: string, why: string): Promise<void> {
+  const { db } = transaction;
+  const rows = await db
+    .selectFrom('assignments')
+    .select('jid')
+    .where('minion', '=', minion)
+    .where('status', 'in', OPEN_STATUSES)
+    .execute();
+  for (const { jid } of rows) {
+    await settle(transaction, { jid, minion }, neverStarted(why), ['queued']);
+    await settle(transaction, { jid, minion }, lost(why), ['sent', 'running']);
+  }
+}
+
+/** What a slow poll finds for connected minions: turns that have come, and deliveries that were never acknowledged. */
+export async function dueDeliveries({ db, now }: Transaction, unacknowledgedMs: number) {
+  const connected = db.selectFrom('minions').select('id').where('left_at', 'is', null);
+  const rows = db.selectFrom('assignments').select(['jid', 'minion', 'start_by']).where('minion', 'in', connected);
+  return {
+    due: await rows.where('status', '=', 'queued').where('not_before', '<=', now).execute(),
+    unacknowledged: await rows
+      .where('status', '=', 'sent')
+      .where('sent_at', '<', now - unacknowledgedMs)
+      .where('journal', '=', (row) =>
+        row.selectFrom('minions').select('minions.journal').whereRef('minions.id', '=', 'assignments.minion'),
+      )
+      .execute(),
+  };
+}

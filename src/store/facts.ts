@@ -1,0 +1,27 @@
+// Single values that belong to the installation.
+import type { Db } from './schema.ts';
+import type { Transaction } from './store.ts';
+
+type Fact = 'master_identity' | 'master_alive_at';
+
+export async function readFact(db: Db, name: Fact): Promise<string | undefined> {
+  return (await db.selectFrom('facts').select('value').where('name', '=', name).executeTakeFirst())?.value;
+}
+
+export async function setFact({ db }: Transaction, name: Fact, value: string): Promise<void> {
+  await db
+    .insertInto('facts')
+    .values({ name, value })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet({ value }))
+    .execute();
+}
+
+/** Returns the value that stands, which is the given one only if there was none. */
+export async function establishFact({ db }: Transaction, name: Fact, value: string): Promise<string> {
+  await db
+    .insertInto('facts')
+    .values({ name, value })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  return (await readFact(db, name)) ?? value;
+}

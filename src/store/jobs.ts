@@ -1,0 +1,222 @@
+// Creates jobs, and reads them and their answers back.
+import type { Selectable } from 'kysely';
+import { dict } from '../lang/values.ts';
+import { type Answer, answerSchema, encodeSpec, type JobSpec, OPEN_STATUSES } from '../link/job.ts';
+import { newJid } from '../system/jid.ts';
+import { appendEvent } from './events.ts';
+import type { Db, Schema } from './schema.ts';
+import { inChunks, type Transaction } from './store.ts';
+
+export type AssignmentRow = Selectable<Schema['assignments']>;
+
+export interface NewJob {
+  readonly spec: JobSpec;
+  readonly idempotencyKey?: string | undefined;
+  /** In the order in which a batch should release them. */
+  readonly minions: readonly string[];
+  readonly ttl: number;
+  readonly batch?: { readonly size: number; readonly wait: number; readonly failhard: boolean } | undefined;
+}
+
+/** The minions of a batch are left waiting; `advanceBatch` releases the first of them. */
+export async function createJob(
+  transaction: Transaction,
+  { spec, idempotencyKey, minions, ttl, batch }: NewJob,
+): Promise<string> {
+  const { db, now, news } = transaction;
+  let jid: string;
+  do jid = newJid(now);
+  while (await jobSpec(db, jid));
+  await db
+    .insertInto('jobs')
+    .values({
+      jid,
+      idempotency_key: idempotencyKey ?? null,
+      spec: encodeSpec(spec),
+      created_at: now,
+      ttl,
+      batch_size: batch?.size ?? null,
+      batch_wait: batch?.wait ?? 0,
+      failhard: batch?.failhard ? 1 : 0,
+    })
+    .execute();
+  const turn = batch ? { not_before: null, start_by: null } : { not_before: now, start_by: now + ttl };
+  const rows = minions.map((minion, position) => ({ jid, minion, position, status: 'queued' as const, ...turn }));
+  for (const chunk of inChunks(rows)) await db.insertInto('assignments').values(chunk).execute();
+  if (!batch) for (const minion of minions) news.deliveries.add(minion);
+  const { fun, arg, tgt, tgtType, user } = spec;
+  const announcement = dict({ jid, tgt_type: tgtType, tgt, user, fun, arg, minions: [...minions], missing: [] });
+  await appendEvent(transaction, `salt/job/${jid}/new`, announcement);
+  return jid;
+}
+
+export async function jobByKey(db: Db, idempotencyKey: string): Promise<string | undefined> {
+  return (await db.selectFrom('jobs').select('jid').where('idempotency_key', '=', idempotencyKey).executeTakeFirst())
+    ?.jid;
+}
+
+export async function jobSpec(db: Db, jid: string): Promise<Uint8Array | undefined> {
+  return (await db.selectFrom('jobs').select('spec').where('jid', '=', jid).executeTakeFirst())?.spec;
+}
+
+/** Newest first, read a page at a time. */
+export async function* recentJobs(db: Db): AsyncGenerator<{ jid: string; spec: Uint8Array }> {
+  for (let before: string | undefined = '9'.repeat(21); before !== undefined;) {
+    const page: { jid: string; spec: Uint8Array }[] = await db
+      .selectFrom('jobs')
+      .select(['jid', 'spec'])
+      .where('jid', '<', before)
+      .orderBy('jid', 'desc')
+      .limit(200)
+      .execute();
+    yield* page;
+    before = page.at(-1)?.jid;
+    // A long history must not keep the master from its connections.
+    await new Promise(setImmediate);
+  }
+}
+
+export async function activeJids(db: Db): Promise<string[]> {
+  const rows = await db
+    .selectFrom('assignments')
+    .select('jid')
+    .distinct()
+    .where('status', '=', 'running')
+    .orderBy('jid')
+    .execute();
+  return rows.map(({ jid }) => jid);
+}
+
+/** Everything about a job's assignments but the results, which can be large. */
+export function assignmentsOf(db: Db, jid: string) {
+  return db
+    .selectFrom('assignments')
+    .leftJoin('minions', 'minions.id', 'assignments.minion')
+    .select([
+      'minion',
+      'status',
+      'start_by',
+      'sent_at',
+      'started_at',
+      'finished_at',
+      'pid',
+      'progress',
+      'retcode',
+      'failure',
+    ])
+    .select(['left_at', 'left_reason', 'last_seen'])
+    .where('jid', '=', jid)
+    .orderBy('minion')
+    .execute();
+}
+
+/** The unanswered assignments whose minions are not connected, and how many are unanswered in all. */
+export async function unanswered(db: Db, jid: string) {
+  const open = db.selectFrom('assignments').where('jid', '=', jid).where('event_seq', 'is', null);
+  const { count } = await open.select((row) => row.fn.countAll<number>().as('count')).executeTakeFirstOrThrow();
+  const away = await open
+    .innerJoin('minions', 'minions.id', 'assignments.minion')
+    .select(['id', 'status', 'start_by', 'left_at', 'left_reason', 'last_seen'])
+    .where('left_at', 'is not', null)
+    .orderBy('id')
+    .execute();
+  return { count, away };
+}
+
+export interface StoredAnswer {
+  readonly minion: string;
+  readonly seq: number;
+  readonly startedAt: number | null;
+  readonly finishedAt: number;
+  readonly answer: Answer;
+}
+
+const PAGE_ROWS = 1000;
+const PAGE_BYTES = 4 << 20;
+
+/** The next answers in the order in which they were committed: a bounded page, but at least one if there is any. */
+export async function answersAfter(
+  db: Db,
+  jid: string,
+  cursor: number,
+): Promise<{ page: StoredAnswer[]; hasMore: boolean }> {
+  const later = db
+    .selectFrom('assignments')
+    .where('jid', '=', jid)
+    .where('event_seq', '>', cursor)
+    .orderBy('event_seq');
+  let bytes = 0;
+  const sizes = await later.select(['event_seq', 'value_bytes']).limit(PAGE_ROWS).execute();
+  const last = sizes.filter((row, index) => (bytes += row.value_bytes ?? 0) <= PAGE_BYTES || index === 0).at(-1);
+  const rows = last ? await later.selectAll().where('event_seq', '<=', last.event_seq).execute() : [];
+  return { page: rows.map(storedAnswer), hasMore: sizes.length === PAGE_ROWS || last !== sizes.at(-1) };
+}
+
+export async function* allAnswers(db: Db, jid: string): AsyncGenerator<StoredAnswer> {
+  for (let cursor = 0; ;) {
+    const { page, hasMore } = await answersAfter(db, jid, cursor);
+    yield* page;
+    if (!hasMore) return;
+    cursor = page.at(-1)?.seq ?? cursor;
+  }
+}
+
+/** Undefined once the job is pruned, or a later answer has replaced this one. */
+export async function answerOfEvent(db: Db, jid: string, seq: number): Promise<StoredAnswer | undefined> {
+  const row = await db
+    .selectFrom('assignments')
+    .selectAll()
+    .where('jid', '=', jid)
+    .where('event_seq', '=', seq)
+    .executeTakeFirst();
+  return row && storedAnswer(row);
+}
+
+function storedAnswer(row: AssignmentRow): StoredAnswer {
+  const { status, value, retcode, outputter } = row;
+  const answer = answerSchema.parse({
+    status,
+    value,
+    retcode,
+    outputter: outputter ?? undefined,
+    failure: parseJson(row.failure),
+  });
+  return {
+    minion: row.minion,
+    seq: row.event_seq ?? 0,
+    startedAt: row.started_at,
+    finishedAt: row.finished_at ?? 0,
+    answer,
+  };
+}
+
+function parseJson(text: string | null): unknown {
+  return text === null ? undefined : JSON.parse(text);
+}
+
+const PRUNE_JOBS = 20;
+const PRUNE_EVENTS = 2000;
+
+/** Deletes one small batch of what ended before the cut-off. Returns whether there may be more. */
+export async function pruneHistory({ db }: Transaction, cutoff: number): Promise<boolean> {
+  const inUse = db
+    .selectFrom('assignments')
+    .select('minion')
+    .where((where) => where.or([where('status', 'in', OPEN_STATUSES), where('finished_at', '>=', cutoff)]));
+  const oldJobs = db
+    .selectFrom('jobs as old')
+    .select('old.jid')
+    .where('created_at', '<', cutoff)
+    .where((where) => where.not(where.exists(inUse.where('assignments.jid', '=', where.ref('old.jid')))))
+    .orderBy('old.jid')
+    .limit(PRUNE_JOBS);
+  const jobs = await db.deleteFrom('jobs').where('jid', 'in', oldJobs).returning('jid').execute();
+  const oldestEvents = db.selectFrom('events').select('seq').orderBy('seq').limit(PRUNE_EVENTS);
+  const events = await db
+    .deleteFrom('events')
+    .where('seq', 'in', oldestEvents)
+    .where('at', '<', cutoff)
+    .returning('seq')
+    .execute();
+  return jobs.length === PRUNE_JOBS || events.length === PRUNE_EVENTS;
+}

@@ -1,0 +1,104 @@
+// The schema's history. It only goes forward: never change a step that has been released, add one.
+import { type ColumnDefinitionBuilder, sql } from 'kysely';
+import { BrineError } from '../system/failure.ts';
+import type { Db } from './schema.ts';
+
+const required = (column: ColumnDefinitionBuilder) => column.notNull();
+const primary = (column: ColumnDefinitionBuilder) => column.primaryKey().notNull();
+
+async function createTables({ schema }: Db): Promise<void> {
+  await schema
+    .createTable('minion_keys')
+    .addColumn('id', 'text', required)
+    .addColumn('state', 'text', required)
+    .addColumn('pem', 'text', required)
+    .addColumn('fingerprint', 'text', required)
+    .addColumn('address', 'text', required)
+    .addColumn('changed_at', 'bigint', required)
+    .addPrimaryKeyConstraint('minion_keys_key', ['id', 'state'])
+    .execute();
+  await schema
+    .createTable('minions')
+    .addColumn('id', 'text', primary)
+    .addColumn('epoch', 'bigint', required)
+    .addColumn('left_at', 'bigint')
+    .addColumn('left_reason', 'text')
+    .addColumn('last_seen', 'bigint')
+    .addColumn('address', 'text')
+    .addColumn('version', 'text')
+    .addColumn('journal', 'text')
+    .addColumn('instance', 'text')
+    .addColumn('grains', 'blob')
+    .addColumn('pillar', 'blob')
+    .execute();
+  await schema
+    .createTable('jobs')
+    .addColumn('jid', 'text', primary)
+    .addColumn('idempotency_key', 'text', (column) => column.unique())
+    .addColumn('created_at', 'bigint', required)
+    .addColumn('ttl', 'bigint', required)
+    .addColumn('batch_size', 'integer')
+    .addColumn('batch_wait', 'bigint', required)
+    .addColumn('failhard', 'integer', required)
+    .addColumn('spec', 'blob', required)
+    .execute();
+  await schema
+    .createTable('assignments')
+    .addColumn('jid', 'text', (column) => column.notNull().references('jobs.jid').onDelete('cascade'))
+    .addColumn('minion', 'text', required)
+    .addColumn('status', 'text', required)
+    .addColumn('position', 'integer', required)
+    .addColumn('not_before', 'bigint')
+    .addColumn('start_by', 'bigint')
+    .addColumn('journal', 'text')
+    .addColumn('sent_at', 'bigint')
+    .addColumn('started_at', 'bigint')
+    .addColumn('finished_at', 'bigint')
+    .addColumn('pid', 'integer')
+    .addColumn('progress', 'text')
+    .addColumn('retcode', 'integer')
+    .addColumn('failure', 'text')
+    .addColumn('outputter', 'text')
+    .addColumn('event_seq', 'bigint')
+    .addColumn('value_bytes', 'integer')
+    .addColumn('value', 'blob')
+    .addPrimaryKeyConstraint('assignments_key', ['jid', 'minion'])
+    .execute();
+  await schema
+    .createTable('events')
+    .addColumn('seq', 'integer', (column) => column.primaryKey().autoIncrement())
+    .addColumn('tag', 'text', required)
+    .addColumn('at', 'bigint', required)
+    .addColumn('origin', 'text', (column) => column.unique())
+    .addColumn('jid', 'text')
+    .addColumn('minion', 'text')
+    .addColumn('data', 'blob')
+    .execute();
+  const assignments = (name: string, columns: string[]) =>
+    schema.createIndex(`assignments_by_${name}`).on('assignments').columns(columns).execute();
+  await assignments('minion', ['minion', 'status']);
+  await assignments('deadline', ['status', 'start_by']);
+  await assignments('answer', ['jid', 'event_seq']);
+}
+
+const STEPS = [createTables];
+
+/** Run it inside a transaction. */
+export async function migrate(db: Db): Promise<void> {
+  await sql`create table if not exists facts (name text primary key not null, value text not null)`.execute(db);
+  const stored = await db.selectFrom('facts').select('value').where('name', '=', 'schema').executeTakeFirst();
+  const version = Number(stored?.value ?? 0);
+  if (version > STEPS.length) {
+    throw new BrineError(
+      'unsupported',
+      `the database has schema ${version}, from a newer release; this one knows ${STEPS.length}`,
+    );
+  }
+  if (version === STEPS.length) return;
+  for (const step of STEPS.slice(version)) await step(db);
+  await db.deleteFrom('facts').where('name', '=', 'schema').execute();
+  await db
+    .insertInto('facts')
+    .values({ name: 'schema', value: String(STEPS.length) })
+    .execute();
+}

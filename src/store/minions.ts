@@ -1,0 +1,134 @@
+// Accepted minions: whether each is connected, why it left, and its grains and pillar.
+import type { Selectable } from 'kysely';
+import { dict } from '../lang/values.ts';
+import { describeMoment } from '../system/time.ts';
+import { appendEvent } from './events.ts';
+import type { Db, Schema } from './schema.ts';
+import { inChunks, type Transaction } from './store.ts';
+
+export type Presence = Pick<Selectable<Schema['minions']>, 'id' | 'left_at' | 'left_reason' | 'last_seen'>;
+export type DataKind = 'grains' | 'pillar';
+
+const PRESENCE = ['id', 'left_at', 'left_reason', 'last_seen'] as const;
+
+export async function enrolMinion({ db, now }: Transaction, id: string): Promise<void> {
+  // An epoch that starts from the clock is not repeated when an id is deleted and accepted again.
+  const row = { id, epoch: now, left_at: now, left_reason: 'it has not connected since its key was accepted' };
+  await db
+    .insertInto('minions')
+    .values(row)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export async function recordArrival(
+  { db, now }: Transaction,
+  id: string,
+  details: { address: string; version: string; journal: string },
+): Promise<{ epoch: number; hasData: boolean }> {
+  const { epoch, grains, pillar } = await db
+    .updateTable('minions')
+    .set((row) => ({ ...details, epoch: row('epoch', '+', 1), left_at: null, left_reason: null, last_seen: now }))
+    .where('id', '=', id)
+    .returning((row) => [
+      'epoch',
+      row('grains', 'is not', null).as('grains'),
+      row('pillar', 'is not', null).as('pillar'),
+    ])
+    .executeTakeFirstOrThrow();
+  return { epoch, hasData: Boolean(grains && pillar) };
+}
+
+export async function recordDeparture(
+  transaction: Transaction,
+  { id, epoch }: { id: string; epoch: number },
+  reason: string,
+  lastSeen: number,
+): Promise<void> {
+  const { db, now, news } = transaction;
+  await db
+    .updateTable('minions')
+    .set({ left_at: now, left_reason: reason, last_seen: lastSeen })
+    .where('id', '=', id)
+    .where('epoch', '=', epoch)
+    .execute();
+  await appendEvent(transaction, `brine/minion/${id}/left`, dict({ id, reason }), { minion: id });
+  news.hasDepartures = true;
+}
+
+/** At a master's start. Their absence counts from now, since they had no master to come back to. */
+export async function recordMasterOutage({ db, now }: Transaction, lastAliveAt: number): Promise<void> {
+  await db
+    .updateTable('minions')
+    .set((row) => ({
+      left_at: now,
+      left_reason: 'the master stopped',
+      last_seen: row.case().when('last_seen', '>', lastAliveAt).then(row.ref('last_seen')).else(lastAliveAt).end(),
+    }))
+    .where('left_at', 'is', null)
+    .execute();
+}
+
+/** Fires the `start` event once for each run of the daemon. */
+export async function announceStart(transaction: Transaction, id: string, instance: string): Promise<void> {
+  const changed = await transaction.db
+    .updateTable('minions')
+    .set({ instance })
+    .where('id', '=', id)
+    .where((where) => where.or([where('instance', 'is', null), where('instance', '!=', instance)]))
+    .returning('id')
+    .executeTakeFirst();
+  if (!changed) return;
+  const tag = `salt/minion/${id}/start`;
+  const data = `Minion ${id} started at ${new Date(transaction.now).toISOString()}`;
+  await appendEvent(transaction, tag, dict({ id, tag, data, pretag: null, cmd: '_minion_event' }), { minion: id });
+}
+
+export async function storeMinionData(
+  { db }: Transaction,
+  { id, epoch }: { id: string; epoch: number },
+  data: Partial<Record<DataKind, Uint8Array>>,
+): Promise<void> {
+  await db.updateTable('minions').set(data).where('id', '=', id).where('epoch', '=', epoch).execute();
+}
+
+export async function clearMinionData(
+  { db }: Transaction,
+  ids: readonly string[],
+  kinds: readonly DataKind[],
+): Promise<void> {
+  const cleared = Object.fromEntries(kinds.map((kind) => [kind, null]));
+  for (const chunk of inChunks(ids)) await db.updateTable('minions').set(cleared).where('id', 'in', chunk).execute();
+}
+
+/** Sorted by id. Only the kinds of data named are read. */
+export function listMinions(db: Db, kinds: readonly DataKind[] = []) {
+  return db
+    .selectFrom('minions')
+    .select([...PRESENCE, 'address', 'version'])
+    .$if(kinds.includes('grains'), (query) => query.select('grains'))
+    .$if(kinds.includes('pillar'), (query) => query.select('pillar'))
+    .orderBy('id')
+    .execute();
+}
+
+export async function storedGrains(db: Db, id: string): Promise<Uint8Array | undefined> {
+  return (await db.selectFrom('minions').select('grains').where('id', '=', id).executeTakeFirst())?.grains ?? undefined;
+}
+
+export async function presenceOf(db: Db, ids: readonly string[]): Promise<Map<string, Presence>> {
+  const found = new Map<string, Presence>();
+  for (const chunk of inChunks([...new Set(ids)])) {
+    for (const row of await db.selectFrom('minions').select(PRESENCE).where('id', 'in', chunk).execute())
+      found.set(row.id, row);
+  }
+  return found;
+}
+
+/** One sentence on why a minion was not there. */
+export function describeAbsence(presence: Presence | undefined, now: number): string {
+  if (!presence) return 'It has no accepted key.';
+  if (presence.left_at === null) return 'It was not ready for jobs in time.';
+  const seen = presence.last_seen === null ? 'Never seen' : `Last seen ${describeMoment(presence.last_seen, now)}`;
+  return `${seen}: ${presence.left_reason}.`;
+}

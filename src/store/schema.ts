@@ -1,0 +1,79 @@
+// The tables as the queries see them. Times are milliseconds on the store's clock; blobs are encoded values.
+import type { Generated, Kysely } from 'kysely';
+import type { JobStatus } from '../link/job.ts';
+
+export type KeyState = 'accepted' | 'pending' | 'rejected' | 'denied';
+
+export interface Schema {
+  facts: { name: string; value: string };
+  /** An id has at most one key that is not `denied`, and one that is: the latest rival for the id. */
+  minion_keys: { id: string; state: KeyState; pem: string; fingerprint: string; address: string; changed_at: number };
+  /** One row for each accepted key. */
+  minions: {
+    id: string;
+    /** Grows with each connection, so that a superseded one can no longer act. */
+    epoch: number;
+    /** Null while it is connected. */
+    left_at: number | null;
+    left_reason: string | null;
+    last_seen: number | null;
+    address: string | null;
+    version: string | null;
+    journal: string | null;
+    /** The run of the daemon whose `start` event has been fired. */
+    instance: string | null;
+    grains: Uint8Array | null;
+    pillar: Uint8Array | null;
+  };
+  jobs: {
+    jid: string;
+    idempotency_key: string | null;
+    spec: Uint8Array;
+    created_at: number;
+    /** From a minion's release to its start-by time. */
+    ttl: number;
+    batch_size: number | null;
+    batch_wait: number;
+    /** 1 if a failure cancels the rest of the batch. */
+    failhard: number;
+  };
+  /** One row for each minion that a job targets. */
+  assignments: {
+    jid: string;
+    minion: string;
+    status: JobStatus;
+    /** The order in which a batch releases minions. */
+    position: number;
+    /** This and `start_by` are null until a batch releases the minion. */
+    not_before: number | null;
+    start_by: number | null;
+    /** The journal that the job was handed to, for as long as that journal may still answer. */
+    journal: string | null;
+    sent_at: number | null;
+    started_at: number | null;
+    finished_at: number | null;
+    /** The worker's process on the minion. */
+    pid: number | null;
+    progress: string | null;
+    retcode: number | null;
+    failure: string | null;
+    outputter: string | null;
+    /** The event that announced the answer. Callers follow a job by it. */
+    event_seq: number | null;
+    value_bytes: number | null;
+    value: Uint8Array | null;
+  };
+  events: {
+    seq: Generated<number>;
+    tag: string;
+    at: number;
+    /** Makes a repeated event the same event. */
+    origin: string | null;
+    /** An answer's event has no data of its own: it names its assignment. */
+    jid: string | null;
+    minion: string | null;
+    data: Uint8Array | null;
+  };
+}
+
+export type Db = Kysely<Schema>;
