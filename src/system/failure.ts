@@ -36,7 +36,6 @@ export const FAILURES = {
   'state.failed': [false, 'Read the comment of the state.'],
   'state.locked': [true, 'Wait for the other state run, or pass queue=True.'],
   'state.none': [false, 'There were no states to run. Check state.show_top and state.show_sls.'],
-  'state.none': [false, 'Check the top file with state.show_top.'],
   'store.failed': [true, "Check the master's disk and database."],
   internal: [false, 'This is a bug in Brine. The debug log has the details.'],
   interrupted: [false, 'The process died during the job. Check what it had done before repeating it.'],
