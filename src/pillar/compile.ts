@@ -35,7 +35,7 @@ async function assemble(given: Context, request: PillarRequest, assembly: Assemb
     selectPillarSls({ ...context, pillar: external }, environments, pillarenv),
   );
 
-  let pillar = deepCopy(override);
+  let pillar = new Dict();
   const tree = new PillarTree({ ...context, pillar: assembly.merge(deepCopy(override), external) }, assembly);
   await tree.mergeInto(pillar, selected ?? []);
   pillar = isExternalFirst

@@ -24,6 +24,8 @@ export interface TemplateRequest {
   /** Set for an SLS file, and '' for a top file. As in Salt, other templates have no `sls` or `tpldir`. */
   readonly sls?: string | undefined;
   readonly variables?: Dict | undefined;
+  /** Unlike variables, these are also visible in files that are imported without context. */
+  readonly globals?: Readonly<Record<string, Value>> | undefined;
 }
 
 /** Their code is loaded when one is first used. */

@@ -1,5 +1,5 @@
 // The functions that compile states and run none. They take no lock.
-import { type Context, quietly } from '../../contract/context.ts';
+import type { Context } from '../../contract/context.ts';
 import { defineFunction, type FunctionDeclaration } from '../../contract/declare.ts';
 import { p } from '../../contract/params.ts';
 import { Dict, dict, type Value } from '../../lang/values.ts';
@@ -89,7 +89,7 @@ export const showFunctions: FunctionDeclaration[] = [
     example: 'state.sls_exists web',
     params: namedParams,
     async run(given, args) {
-      const answer = await compiling(quietly(given), args, IN_BASE, async ({ context }) =>
+      const answer = await compiling(given, args, IN_BASE, async ({ context }) =>
         Boolean(checkHigh(await gatherNamed(context, args.mods))),
       );
       return answer === true;

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { setting } from '../../config/settings.ts';
-import type { Context } from '../../contract/context.ts';
+import { type Context, quietly } from '../../contract/context.ts';
 import { p } from '../../contract/params.ts';
 import { RootFiles } from '../../files/roots.ts';
 import { fnmatch, hasGlobCharacters } from '../../lang/fnmatch.ts';
@@ -11,13 +11,13 @@ import { SourceError, type SourceText } from '../../lang/source.ts';
 import { traverse } from '../../lang/traverse.ts';
 import { asList, deepCopy, Dict, dict, equals, PyObject, type Value } from '../../lang/values.ts';
 import { loadYaml } from '../../lang/yaml/load.ts';
+import { SaltFunctions } from '../../render/functions.ts';
 import { decodeSource } from '../../render/sls.ts';
 import { renderTemplate } from '../../render/template.ts';
 import { BrineError } from '../../system/failure.ts';
 import { defineSource, harmlessId } from './source.ts';
 
 const STRATEGIES = ['merge-last', 'merge-first', 'remove', 'overwrite'];
-const ALIASES = '{% set __salt__ = salt %}';
 
 class TraverseFunction extends PyObject {
   readonly typeName = 'function';
@@ -69,21 +69,23 @@ async function applyConfig(given: Context, config: string, before: Dict): Promis
   ]);
   const context = { ...given, files, opts, saltenv: 'base' };
   let stacked = before;
+  const globals = {
+    minion_id: harmlessId(given),
+    pillar: given.pillar,
+    pillarenv: setting(opts, 'pillarenv'),
+    __opts__: given.opts,
+    __grains__: given.grains,
+    __salt__: new SaltFunctions(quietly(given)),
+    __stack__: dict({ traverse: new TraverseFunction(), cfg_path: config }),
+  };
   const render = async (file: string) => {
-    const variables = dict({
-      stack: stacked,
-      minion_id: harmlessId(given),
-      pillarenv: setting(opts, 'pillarenv'),
-      ymlpath: join(folder, file),
-      __opts__: given.opts,
-      __grains__: given.grains,
-      __stack__: dict({ traverse: new TraverseFunction(), cfg_path: config }),
-    });
+    const text = decodeSource(readFileSync(join(folder, file)), file);
     return renderTemplate(context, {
-      text: ALIASES + decodeSource(readFileSync(join(folder, file)), file),
+      text,
       file,
       saltenv: 'base',
-      variables,
+      globals,
+      variables: dict({ stack: stacked, ymlpath: join(folder, file) }),
     });
   };
   for (const item of listedItems(await render(basename(config)))) {

@@ -109,12 +109,12 @@ class Runner {
 
     const verdict = this.#judge(state, step.isProbe);
     if (step.isProbe) {
-      record.probes.set(
-        step.state,
-        await this.#carryOut(state, verdict, { mode: this.options.mode === 'mock' ? 'mock' : 'probe' }),
-      );
-      return;
+      const mode = this.options.mode === 'mock' ? 'mock' : 'probe';
+      record.probes.set(step.state, await this.#carryOut(state, verdict, { mode }));
+      // When its requisites already rule the state out, that is its result, and its own step has nothing left to do.
+      if (!('instead' in verdict)) return;
     }
+    if (record.results.has(step.state)) return;
     const id = textOf(state, '__id__');
     context.job.progress({ step: id, done: record.results.size, total: this.#total });
     // Many states never wait for anything, and a long row of them would hold up heartbeats, signals and progress.
