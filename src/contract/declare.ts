@@ -77,6 +77,8 @@ export interface StateDeclaration<P extends Params = Params> extends Declaration
 export interface Module {
   readonly functions?: readonly FunctionDeclaration[];
   readonly states?: readonly StateDeclaration[];
+  /** For its page in docs/modules, each a Markdown list item: differences from Salt, and what is untested. */
+  readonly notes?: readonly string[];
 }
 
 export function defineFunction<P extends Params>(declaration: FunctionDeclaration<P>): FunctionDeclaration<P> {
