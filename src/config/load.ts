@@ -38,6 +38,8 @@ export function loadConfig(role: Role, configDir: string | undefined, overrides 
   const data = join(root, 'var/lib/brine', role);
   const folders = { config: folder, data, cache: join(data, 'cache'), run: join(root, 'run/brine', role) };
   opts.set('root_dir', root).set('config_dir', folder).set('conf_file', join(folder, role)).set('__role', role);
+  // `backup: minion` copies stay in Salt's cache folder, beside those that Salt made.
+  opts.set('__salt_cachedir', opts.get('cachedir') ?? null);
   opts.set('cachedir', folders.cache).set('sock_dir', folders.run).set('pki_dir', join(data, 'pki'));
   return { role, opts, folders };
 }

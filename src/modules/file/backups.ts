@@ -12,7 +12,7 @@ export interface Backup {
 }
 
 function folderFor({ opts }: Context, directory: string): string {
-  const cachedir = opts.get('cachedir');
+  const cachedir = opts.get('__salt_cachedir');
   return join(
     setting(opts, 'root_dir'),
     typeof cachedir === 'string' ? cachedir : '/var/cache/salt/minion',
