@@ -1,0 +1,122 @@
+// `npm start`: a master and three minions in a scratch folder, with the tree in examples/ applied.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join, relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+
+const ROLES = { web1: 'web', web2: 'web', db1: 'database' };
+const PATIENCE_MS = 60_000;
+
+const { values: flags } = parseArgs({ options: { once: { type: 'boolean' } } });
+const project = fileURLToPath(new URL('..', import.meta.url));
+const scratch = mkdtempSync(join(tmpdir(), 'brine-demo-'));
+const masterConfig = join(scratch, 'master/etc');
+const daemons = [];
+const { BRINE_DATABASE: _, ...environment } = process.env;
+let isStopping = false;
+
+function launch(command, args, options) {
+  return spawn(process.execPath, [join(project, 'bin', command), ...args], { env: environment, ...options });
+}
+
+async function run(command, args, stdout = 'pipe') {
+  const child = launch(command, ['-c', masterConfig, ...args], { stdio: ['ignore', stdout, 'inherit'] });
+  let output = '';
+  child.stdout?.on('data', (chunk) => (output += chunk));
+  const [status] = await once(child, 'close');
+  if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed`);
+  return output;
+}
+
+/** Resolves once it is up. JSON is YAML, so it serves as the configuration file. */
+async function startDaemon(role, name, settings) {
+  const folder = join(scratch, name, 'etc');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, role), JSON.stringify({ root_dir: join(scratch, name), ...settings }, null, 2));
+  // A session of its own keeps Ctrl-C from it, so that `stop` decides the order.
+  const child = launch(`brine-${role}`, ['-c', folder, '-l', 'error'], {
+    detached: true,
+    stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+  });
+  daemons.push(child);
+  child.once('exit', () => stop(1, `The ${role} ${name} ended unexpectedly.`));
+  const [problem] = await once(child, 'message');
+  if (problem) throw new Error(problem);
+}
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+async function waitForMinions() {
+  const deadline = performance.now() + PATIENCE_MS;
+  const present = async () => JSON.parse(await run('brine-run', ['--out=json', 'manage.present']));
+  while ((await present()).length < Object.keys(ROLES).length) {
+    if (performance.now() > deadline) throw new Error('the minions did not connect');
+    await sleep(200);
+  }
+}
+
+async function stop(status, message) {
+  if (isStopping) return;
+  isStopping = true;
+  if (message) console.error(message);
+  for (const child of daemons.reverse()) {
+    if (child.exitCode === null && child.signalCode === null && child.kill()) await once(child, 'exit');
+  }
+  rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+  process.exit(status);
+}
+
+function suggestCommands() {
+  const bin = relative(process.env.INIT_CWD ?? '.', join(project, 'bin')) || '.';
+  console.log(`
+The fleet is running in ${scratch}, with a copy of examples/ in its tree/ folder.
+Try these in another terminal:
+
+    export BRINE_CONFIG_DIR=${masterConfig}
+    ${bin}/brine '*' test.ping
+    ${bin}/brine -G role:web pillar.items
+    ${bin}/brine '*' state.apply test=True
+    ${bin}/brine --async '*' cmd.run 'sleep 20'
+    ${bin}/brine-run jobs.active
+
+Ctrl-C stops the fleet and deletes that folder.`);
+}
+
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop(flags.once ? 130 : 0));
+try {
+  const [port, tree] = [await freePort(), join(scratch, 'tree')];
+  cpSync(join(project, 'examples'), tree, { recursive: true });
+  await startDaemon('master', 'master', {
+    interface: '127.0.0.1',
+    ret_port: port,
+    file_roots: { base: [join(tree, 'salt')] },
+    pillar_roots: { base: [join(tree, 'pillar')] },
+    autosign_file: 'autosign',
+  });
+  // Other users of this host can reach the port too, so keys are taken on trust only until the three have joined.
+  writeFileSync(join(masterConfig, 'autosign'), Object.keys(ROLES).join('\n'), { mode: 0o600 });
+  await Promise.all(
+    Object.entries(ROLES).map(([id, role]) =>
+      startDaemon('minion', id, { id, master: `127.0.0.1:${port}`, grains: { role } }),
+    ),
+  );
+  await waitForMinions();
+  rmSync(join(masterConfig, 'autosign'));
+  console.log("$ brine '*' state.apply");
+  await run('brine', ['*', 'state.apply'], 'inherit');
+  if (flags.once) await stop(0);
+  else suggestCommands();
+} catch (error) {
+  await stop(1, `The demo failed: ${error.message}`);
+}
