@@ -12,7 +12,7 @@ export interface Documented extends Signature {
 
 /** A parameter's default as a user would write it; None where it has none to show. */
 export function defaultOf(param: Param<unknown>): Value {
-  const value = param.fallback?.value ?? null;
+  const value = param.fallback?.shown ?? param.fallback?.value ?? null;
   // Some parameters are read into plain objects, which are not values.
   return typeof value === 'object' && value?.constructor === Object ? null : (value as Value);
 }

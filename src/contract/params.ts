@@ -11,7 +11,7 @@ export class Param<T> {
     /** Returns undefined for a value of the wrong type. */
     readonly read: (value: Value) => T | undefined,
     /** Absent for a required parameter. */
-    readonly fallback?: { readonly value: T },
+    readonly fallback?: { readonly value: T; readonly shown?: Value | undefined },
     readonly kind: ParamKind = 'ordinary',
   ) {}
 
@@ -20,9 +20,9 @@ export class Param<T> {
     return new Param<T | undefined>(this.expects, this.read, { value: undefined }, this.kind);
   }
 
-  /** The default is shared between calls, so it must not be changed. */
-  default(value: T): Param<T> {
-    return new Param(this.expects, this.read, { value }, this.kind);
+  /** The default is shared between calls, so it must not be changed. `shown` is how a user would write it. */
+  default(value: T, shown?: Value): Param<T> {
+    return new Param(this.expects, this.read, { value, shown }, this.kind);
   }
 
   keywordOnly(): Param<T> {

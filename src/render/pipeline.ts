@@ -21,7 +21,7 @@ export interface RenderRequest {
   readonly renderer?: string | undefined;
 }
 
-const RENDERERS = ['jinja', 'yaml', 'json', 'gpg', 'text'];
+export const RENDERERS = ['jinja', 'yaml', 'json', 'gpg', 'text'];
 const SHEBANG = /^#!(?!\/)(.*)/;
 
 export async function renderServed(context: Context, served: ServedFile, request: RenderRequest): Promise<Value> {

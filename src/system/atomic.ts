@@ -86,6 +86,11 @@ export function currentUmask(): number {
   }
 }
 
+/** A hidden, unused name in the same folder, and so on the same file system. */
+export function nameBeside(path: string): string {
+  return join(dirname(path), `.${basename(path).slice(0, 40)}.${Math.random().toString(36).slice(2)}.tmp`);
+}
+
 /** An owner-only file beside its destination. */
 class PendingFile {
   readonly #temporary: string;
@@ -93,8 +98,7 @@ class PendingFile {
   #isCommitted = false;
 
   constructor(private readonly path: string) {
-    const unique = Math.random().toString(36).slice(2);
-    this.#temporary = join(dirname(path), `.${basename(path).slice(0, 40)}.${unique}.tmp`);
+    this.#temporary = nameBeside(path);
     this.#descriptor = this.#naming(() => openSync(this.#temporary, 'wx', 0o600));
   }
 

@@ -2,7 +2,6 @@
 import { type Args, p, Param } from '../../contract/params.ts';
 import { str } from '../../lang/repr.ts';
 import { asList, Dict, isNumber, type Value } from '../../lang/values.ts';
-import { LOG_LEVELS } from '../../system/log.ts';
 
 function splitCommas(value: Value): string[] {
   return typeof value === 'string' ? value.split(',').map((item) => item.trim()) : asList(value).map(str);
@@ -43,15 +42,7 @@ export const runOptions = {
   rstrip: p.bool.default(true),
   umask: new Param('an octal mask such as 022', readUmask).optional(),
   output_encoding: p.text.optional(),
-  output_loglevel: new Param(`one of ${LOG_LEVELS.join(', ')}`, (value) => {
-    return LOG_LEVELS.find(
-      (level) =>
-        level ===
-        str(value)
-          .toLowerCase()
-          .replace(/^warn$/, 'warning'),
-    );
-  }).default('debug'),
+  output_loglevel: p.text.default('debug'),
   log_callback: p.unsupported,
   hide_output: p.bool.default(false),
   timeout: p.number.optional(),

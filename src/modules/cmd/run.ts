@@ -7,6 +7,7 @@ import { splitWords } from '../../lang/shlex.ts';
 import { type Dict, dict } from '../../lang/values.ts';
 import { expandHome } from '../../system/accounts.ts';
 import { BrineError } from '../../system/failure.ts';
+import { LOG_LEVELS } from '../../system/log.ts';
 import { type ProgramResult, runProgram, startInBackground } from '../../system/programs.ts';
 import { isExecutable } from '../../system/which.ts';
 import { renderText } from '../cp/templates.ts';
@@ -84,9 +85,16 @@ function interpret(finished: ProgramResult, commandLine: string, options: RunOpt
   return { pid, retcode: isAccepted ? 0 : status, stdout, stderr };
 }
 
+/** A misspelt level does not stop the command. It may have been meant to hide a secret, so nothing is logged. */
+function levelNamed(context: Context, name = 'debug'): (typeof LOG_LEVELS)[number] {
+  const level = LOG_LEVELS.find((each) => each === name.toLowerCase().replace(/^warn$/, 'warning'));
+  if (!level) context.log.warning(`output_loglevel must be one of ${LOG_LEVELS.join(', ')}, not '${name}'`);
+  return level ?? 'quiet';
+}
+
 /** Only the program is named: arguments often hold secrets. */
 function logResult(context: Context, commandLine: string, result: CommandResult, options: RunOptions): void {
-  const level = options.output_loglevel ?? 'debug';
+  const level = levelNamed(context, options.output_loglevel);
   if (level === 'quiet') return;
   const program = commandLine.split(/\s+/).find((word) => word && !word.includes('=')) ?? '';
   context.log.log(

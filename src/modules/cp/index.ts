@@ -319,3 +319,10 @@ const receiving = [
 ];
 
 export const functions = [...fetching, ...caching, ...listing, ...receiving];
+
+export const notes = [
+  'Sources are `salt://`, `http://`, `https://`, `file://` and plain paths. `ftp://`, `s3://` and `swift://` are not supported, nor are `cp.push` and `cp.push_dir`.',
+  "TLS is verified against the system's authorities, or against `ca_bundle` or `SSL_CERT_FILE`. A download replaces its cached copy only when it is whole and has the promised hash.",
+  "Cached files are in Brine's own cache folder, so use the paths that the functions return.",
+  '`cp.get_url` copies a local path to its destination, and `cp.cache_file` returns False for a local path that does not exist. Salt returns the path in both cases.',
+];

@@ -39,5 +39,7 @@ export async function renderSource(
     throw new BrineError('render.jinja', `${describeSource(source)} is not UTF-8 text, so it cannot be a template`);
   }
   const file = source.kind === 'http' ? describeSource(source) : source.path;
-  return Buffer.from(await renderText(context, template, content.toString(), file));
+  const text = content.toString();
+  // The engine drops a byte order mark, which the program that reads the result may need.
+  return Buffer.from((text.startsWith('\ufeff') ? '\ufeff' : '') + (await renderText(context, template, text, file)));
 }

@@ -179,3 +179,8 @@ export const functions = [
     },
   ),
 ];
+
+export const notes = [
+  '`hdparms`, `hpa`, `iostat` and `smart_attributes` are not supported.',
+  'The functions that change or read a block device (`blkid`, `dump`, `format`, `resize2fs`, `tune`, `wipe`) are untested.',
+];

@@ -73,3 +73,8 @@ export const functions = [
     },
   ),
 ];
+
+export const notes = [
+  'Variables last for one job: `update_minion` is not supported.',
+  'Numbers are taken as their text, where Salt returns False.',
+];

@@ -4,12 +4,14 @@ import type { Context } from '../../contract/context.ts';
 import { p } from '../../contract/params.ts';
 import { callFunction } from '../../contract/registry.ts';
 import { loadJson } from '../../lang/json.ts';
+import { prettyFormat } from '../../lang/python/pretty.ts';
 import { str } from '../../lang/repr.ts';
 import { formatLocation, type SourceText } from '../../lang/source.ts';
 import { asList, Dict, dict, type MaybePromise, type Value } from '../../lang/values.ts';
 import { loadYaml } from '../../lang/yaml/load.ts';
 import { BrineError } from '../../system/failure.ts';
 import { shellQuote } from '../../system/programs.ts';
+import { dumpToml } from './toml.ts';
 
 export interface Format {
   /** Without the newline that ends the file. */
@@ -115,11 +117,25 @@ const keyvalue: Format = {
   },
 };
 
+function writeOnly(name: string, dump: (data: Value) => string): Format {
+  return {
+    write(_, data, options) {
+      refuseOptions('serializer_opts', options);
+      return dump(data);
+    },
+    read() {
+      throw new BrineError('unsupported', `the serializer '${name}' can write, and cannot read`);
+    },
+  };
+}
+
 const FORMATS = new Map([
   ['yaml', builtIn('yaml', loadYaml, (hasEncoding) => dict({ default_flow_style: false, allow_unicode: hasEncoding }))],
   ['json', builtIn('json', loadJson, () => dict({ indent: 2, sort_keys: true }))],
   ['configparser', ini],
   ['keyvalue', keyvalue],
+  ['python', writeOnly('python', prettyFormat)],
+  ['toml', writeOnly('toml', (data) => dumpToml(requireDict(data, 'the dataset of a TOML file')))],
 ]);
 
 export function formatNamed(name: string): Format {

@@ -10,6 +10,7 @@ import { backupFunctions } from './functions/backups.ts';
 import { changing } from './functions/change.ts';
 import { find } from './functions/find.ts';
 import { inspecting } from './functions/inspect.ts';
+import { managing } from './functions/managing.ts';
 import { reading } from './functions/read.ts';
 import { sedFunctions } from './functions/sed.ts';
 import { accumulated } from './states/accumulated.ts';
@@ -21,14 +22,18 @@ import { hardlink, symlink } from './states/links.ts';
 import { managed } from './states/managed.ts';
 import { patch } from './states/patch.ts';
 import { absent, exists, missing, mknod, touch } from './states/presence.ts';
+import { pruned } from './states/pruned.ts';
 import { recurse } from './states/recurse.ts';
 import { serialize } from './states/serialize.ts';
 import { retentionSchedule, tidied } from './states/tidy.ts';
+
+export { notes } from './notes.ts';
 
 export const functions: FunctionDeclaration[] = [
   ...inspecting,
   ...reading,
   ...changing,
+  ...managing,
   ...backupFunctions,
   find,
   ...appendFunctions,
@@ -51,6 +56,7 @@ export const states: StateDeclaration[] = [
   copy,
   rename,
   absent,
+  pruned,
   exists,
   missing,
   touch,

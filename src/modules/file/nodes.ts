@@ -36,6 +36,6 @@ export async function makeNode({ name, ntype, major, minor }: Node, wanted: Meta
   const what = { c: 'Character device', b: 'Block device', p: 'Fifo pipe' }[ntype];
   return new Dict([
     ...dict({ new: `${what} ${name} created.` }),
-    ...metadataChanges({ ...made, mode: mode & ~currentUmask() }, wanted),
+    ...metadataChanges({ ...made, mode: mode & ~currentUmask() }, { mode: wanted.mode }),
   ]);
 }

@@ -1,7 +1,7 @@
 // Copies, moves and links that never leave their destination missing or half made.
 import { lutimesSync, mkdirSync, readlinkSync, renameSync, type Stats, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { copyAtomically } from '../../system/atomic.ts';
+import { copyAtomically, nameBeside } from '../../system/atomic.ts';
 import { BrineError, errorCode } from '../../system/failure.ts';
 import { type Metadata, resolveOwner, setMetadata } from './metadata.ts';
 import { isInside, isSameFile, lstatOf, realPath, requireStat } from './paths.ts';
@@ -9,7 +9,7 @@ import { onSameFile, removePath, walkTree } from './tree.ts';
 
 /** Builds something beside `path` and renames it into place, over whatever is there. */
 export function buildAndPlace(path: string, build: (temporary: string) => void): void {
-  const temporary = join(dirname(path), `.${basename(path).slice(0, 40)}.${Math.random().toString(36).slice(2)}.tmp`);
+  const temporary = nameBeside(path);
   try {
     build(temporary);
     renameOver(temporary, path);
@@ -18,16 +18,21 @@ export function buildAndPlace(path: string, build: (temporary: string) => void):
   }
 }
 
-/** A rename can replace only a file, and only with a file. */
+/** A rename can replace only a file, and only with a file. Anything else is removed once the source is beside it. */
 function renameOver(source: string, destination: string): void {
   const [moved, present] = [requireStat(source, false), lstatOf(destination)];
   if (present && isSameFile(moved, present)) return;
-  if (present && (present.isDirectory() || moved.isDirectory())) {
-    if (moved.dev !== requireStat(dirname(destination)).dev)
-      throw Object.assign(new Error('another file system'), { code: 'EXDEV' });
+  if (!present || !(present.isDirectory() || moved.isDirectory())) return renameSync(source, destination);
+  // Only a rename can tell whether both are on one file system: on an overlay, device numbers differ within it.
+  const arrived = nameBeside(destination);
+  renameSync(source, arrived);
+  try {
     removePath(destination);
+    renameSync(arrived, destination);
+  } catch (error) {
+    renameSync(arrived, source);
+    throw error;
   }
-  renameSync(source, destination);
 }
 
 export function placeSymlink(target: string, path: string, owner: Metadata = {}): void {

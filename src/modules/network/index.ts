@@ -40,3 +40,9 @@ export const functions = [
     },
   ),
 ];
+
+export const notes = [
+  'Routes, sockets and neighbours come from `/proc`, so `netstat` and `arp` need not be installed. Routes that only reject are left out.',
+  'An unknown interface fails the job, where Salt returns a sentence. `ip_in_subnet` accepts a network with host bits, such as `10.0.0.5/8`.',
+  '`get_bufsize` and `mod_bufsize` are not supported. `dig`, `ping`, `traceroute`, `wol` and `mod_hostname` are untested.',
+];

@@ -57,8 +57,7 @@ function ownAddresses(version: 4 | 6, names: readonly string[] = [], includesLoo
   const chosen = listInterfacesQuickly().filter(
     ({ name }) => globs.length === 0 || globs.some((glob) => fnmatch(name, glob)),
   );
-  const isWanted = ({ address }: Address) =>
-    includesLoopback || globs.includes('lo') || !isOfKind(requireAddress(address), 'loopback');
+  const isWanted = ({ address }: Address) => includesLoopback || !isOfKind(requireAddress(address), 'loopback');
   return chosen.flatMap(({ addresses }) => addresses).filter((each) => each.version === version && isWanted(each));
 }
 
@@ -99,7 +98,9 @@ function versioned(version: 4 | 6) {
       `The IPv${version} networks that this host is on.`,
       { interfaces: p.textList.default([]) },
       (_, args) => {
-        return networksOf(ownAddresses(version, args.interfaces)).map(({ cidr }) => cidr);
+        return networksOf(ownAddresses(version, args.interfaces, args.interfaces.includes('lo'))).map(
+          ({ cidr }) => cidr,
+        );
       },
     ),
     brief(

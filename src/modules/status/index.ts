@@ -131,3 +131,7 @@ export const functions = [
     ]);
   }),
 ];
+
+export const notes = [
+  "`master`, `ping_master` and `proxy_reconnect` are not supported: they test Salt's own transport. `brine-run manage.status` shows which minions are connected.",
+];

@@ -81,6 +81,9 @@ export const functions: Module['functions'] = [
   listing('list_state_functions', 'List states.', 'file', namesOf('states')),
   listing('list_modules', 'List the modules that have functions.', "'s*'", modulesOf('functions')),
   listing('list_state_modules', 'List the modules that have states.', "'f*'", modulesOf('states')),
+  listing('list_renderers', 'List renderers.', "'j*'", async (_, patterns) =>
+    selectNames((await import('../../render/pipeline.ts')).RENDERERS.toSorted(), patterns),
+  ),
   defineFunction({
     name: 'sys.reload_modules',
     doc: 'Returns True: each job loads the modules that it needs afresh.',
@@ -89,4 +92,9 @@ export const functions: Module['functions'] = [
     readOnly: true,
     run: () => true,
   }),
+];
+
+export const notes = [
+  'The functions about runners and returners, `renderer_doc` and `state_schema` are not supported.',
+  "`sys.state_argspec` lists a state's arguments in another order than Salt does.",
 ];

@@ -21,7 +21,6 @@ import { pathParam, realPath, requireAbsolute, requireStat, statOf } from '../pa
 import { addedTextParams, readAddedTexts } from './added-text.ts';
 import { textOrPattern } from './line.ts';
 import {
-  lineEndingOf,
   newTextFile,
   readBounded,
   readTextFile,
@@ -66,11 +65,10 @@ async function planAddition(
   };
 }
 
-function joinLines(chunks: readonly string[], model: string): string {
-  const ending = lineEndingOf(model);
+function joinLines(chunks: readonly string[]): string {
   return chunks
     .flatMap(bareLines)
-    .map((line) => line + ending)
+    .map((line) => `${line}\n`)
     .join('');
 }
 
@@ -84,10 +82,7 @@ export const appendStates = [
       planAddition(context, args, ({ text: old }, chunks) => {
         const isHeld = (chunk: string) =>
           args.ignore_whitespace ? holdsLines(old, chunk) : textOrPattern(chunk, RegexFlag.MULTILINE)(old);
-        const added = joinLines(
-          chunks.filter((chunk) => !isHeld(chunk)),
-          old,
-        );
+        const added = joinLines(chunks.filter((chunk) => !isHeld(chunk)));
         const text = added ? withFinalNewline(old) + added : old;
         // Salt lays this one diff out differently, with a blank line after each header.
         return { text, diff: showStrayBytes(unifiedDiff(bareLines(old), bareLines(text)).join('\n')) };
@@ -100,8 +95,8 @@ export const appendStates = [
     params: { ...params, header: p.bool.default(false) },
     plan: (context, args) =>
       planAddition(context, args, ({ text: old }, chunks) => {
-        const added = joinLines(args.header ? chunks : chunks.filter((chunk) => !holdsLines(old, chunk)), old);
-        const text = withFinalNewline(old).startsWith(added) ? old : added + old;
+        const added = joinLines(args.header ? chunks : chunks.filter((chunk) => !holdsLines(old, chunk)));
+        const text = withFinalNewline(old).replaceAll('\r\n', '\n').startsWith(added) ? old : added + old;
         return { text, diff: diffTexts(old, text) };
       }),
   }),

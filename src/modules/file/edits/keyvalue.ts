@@ -18,7 +18,6 @@ const params = {
   separator: p.text.default('='),
   append_if_not_found: no,
   prepend_if_not_found: no,
-  search_only: p.unsupported,
   show_changes: p.bool.default(true),
   ignore_if_missing: no,
   count: p.int.default(1),

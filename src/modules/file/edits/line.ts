@@ -92,7 +92,7 @@ class Lines {
       position + replaced === this.texts.length && this.#endings.at(-1) === '' && !this.args.content?.endsWith('\n');
     if (this.#endings[position - 1] === '') this.#endings[position - 1] = this.#usual;
     this.texts.splice(position, replaced, content);
-    this.#endings.splice(position, replaced, endsBare ? '' : this.#usual);
+    this.#endings.splice(position, replaced, endsBare ? '' : replaced ? this.#usual : '\n');
   }
 
   without(text: string): string {

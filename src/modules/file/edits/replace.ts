@@ -6,7 +6,7 @@ import { str } from '../../../lang/repr.ts';
 import { asList, type Value } from '../../../lang/values.ts';
 import { BrineError } from '../../../system/failure.ts';
 import { pathParam, requireAbsolute, statOf } from '../paths.ts';
-import { applyEdit, backupParam, lineEndingOf, planEdit, readTextFile, withFinalNewline } from './text-file.ts';
+import { applyEdit, backupParam, planEdit, readTextFile, withFinalNewline } from './text-file.ts';
 
 const FLAG_NAMES = new Map<string, number>([
   ...Object.entries(RegexFlag),
@@ -69,7 +69,8 @@ function replaceIn(text: string, args: Args<typeof params & typeof laterParams>)
     args.flags | RegexFlag.MULTILINE,
   );
   if (present.search(text)) return text;
-  const line = addition + lineEndingOf(text);
+  // Also in a file with CRLF: `.*` takes the CR, so the next run would change a line that had one.
+  const line = `${addition}\n`;
   return prepends ? line + text : withFinalNewline(text) + line;
 }
 

@@ -1,21 +1,11 @@
 // Functions that create, move, remove and re-own files.
-import {
-  closeSync,
-  fsyncSync,
-  linkSync,
-  openSync,
-  readlinkSync,
-  renameSync,
-  rmdirSync,
-  truncateSync,
-  writeSync,
-} from 'node:fs';
+import { closeSync, fsyncSync, linkSync, openSync, readlinkSync, renameSync, truncateSync, writeSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { brief } from '../../../contract/brief.ts';
 import { type Args, p, Param } from '../../../contract/params.ts';
 import { str } from '../../../lang/repr.ts';
 import { dict, type Value } from '../../../lang/values.ts';
-import { BrineError, failure, messageOf } from '../../../system/failure.ts';
+import { BrineError, failure } from '../../../system/failure.ts';
 import { resultToDict } from '../../cmd/run.ts';
 import { writeContent } from '../content.ts';
 import { runTool } from '../flags.ts';
@@ -42,13 +32,13 @@ import {
   statOf,
 } from '../paths.ts';
 import { patchOptionsParam, runPatch } from '../states/patch.ts';
+import { removeEmpty } from '../states/pruned.ts';
 import { copyTree, movePath, placeSymlink } from '../transfer.ts';
 import { removePath, walkTree } from '../tree.ts';
 
 const path = pathParam;
 const no = p.bool.default(false);
 const metadata = { user: accountParam, group: accountParam, mode: modeParam };
-const DAY_MS = 86_400_000;
 
 /** A dangling link is changed itself. */
 function changeOwner(name: string, user: Account | undefined, group: Account | undefined, followsLinks: boolean): null {
@@ -76,21 +66,6 @@ function copyInto(source: string, destination: string): void {
   }
 }
 
-function removeEmpty(root: string, recurse: boolean, olderThanDays: number | undefined) {
-  const below = recurse ? walkTree(root).filter(({ stats }) => stats.isDirectory()) : [];
-  const [deleted, errors]: [string[], Value[]] = [[], []];
-  for (const folder of [...below.map((entry) => entry.path).reverse(), root]) {
-    if (olderThanDays && requireStat(folder).mtimeMs >= Date.now() - olderThanDays * DAY_MS) continue;
-    try {
-      rmdirSync(folder);
-      deleted.push(folder);
-    } catch (error) {
-      errors.push([folder, messageOf(error)]);
-    }
-  }
-  return { deleted, errors, result: errors.length === 0 && (recurse || deleted.length > 0) };
-}
-
 async function ensureNode(node: Node, wanted: Args<typeof metadata>): Promise<Value> {
   const present = statOf(node.name);
   const changes =
@@ -101,7 +76,7 @@ async function ensureNode(node: Node, wanted: Args<typeof metadata>): Promise<Va
   return dict({ name: node.name, changes, comment: '', result: true });
 }
 
-const nodeMetadata = { ...metadata, mode: modeParam.default(0o660) };
+const nodeMetadata = { ...metadata, mode: modeParam.default(0o660, '0660') };
 const device = { name: path, major: p.int, minor: p.int, ...nodeMetadata };
 const selinuxContext = {
   user: p.text.optional(),
@@ -158,7 +133,7 @@ export const changing = [
   brief(
     'file.makedirs_perms /srv/app/logs app app 0750',
     'Makes a directory, with its parents.',
-    { name: path, ...metadata, mode: modeParam.default(0o755) },
+    { name: path, ...metadata, mode: modeParam.default(0o755, '0755') },
     (_, args) => {
       makeDirectories(resolve(args.name), args);
       return null;
@@ -295,7 +270,7 @@ export const changing = [
       major: p.int.default(0),
       minor: p.int.default(0),
       ...metadata,
-      mode: modeParam.default(0o600),
+      mode: modeParam.default(0o600, '0600'),
     },
     (_, args) => ensureNode(args, args),
   ),

@@ -33,7 +33,7 @@ const COLUMNS = new Map<string, (path: string, stats: Stats) => Value>(
     size: (_: string, { size }: Stats) => size,
     type: (_: string, stats: Stats) => kindOf(stats)[0]!,
     // Salt gives the octal digits as a decimal number.
-    mode: (_: string, { mode }: Stats) => Number((mode & 0o777).toString(8)),
+    mode: (_: string, { mode }: Stats) => mode & 0o777,
     mtime: (_: string, { mtimeMs }: Stats) => Math.floor(mtimeMs / 1000),
     user: (_: string, { uid }: Stats) => userName(uid),
     group: (_: string, { gid }: Stats) => groupName(gid),

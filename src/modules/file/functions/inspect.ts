@@ -101,7 +101,8 @@ const pathArithmetic = [
     'file.normpath /etc//ssh/../hosts',
     'A path without `.`, `..` and repeated slashes.',
     { path: p.text },
-    (_, args) => normalize(args.path).replace(/(?<=.)\/$/, ''),
+    // POSIX lets exactly two leading slashes mean something of their own.
+    (_, args) => (/^\/\/(?!\/)/.test(args.path) ? '/' : '') + normalize(args.path).replace(/(?<=.)\/$/, ''),
   ),
   brief('file.pardir', 'The name of the parent directory: `..`.', {}, () => '..'),
 ];
@@ -158,8 +159,8 @@ export const inspecting = [
   brief('file.uid_to_user 0', "A user's name, or the id if it has none.", { uid: p.int }, (_, { uid }) =>
     userName(uid),
   ),
-  brief('file.gid_to_group 0', "A group's name, or the id if it has none.", { gid: p.int }, (_, { gid }) =>
-    groupName(gid),
+  brief('file.gid_to_group 0', "A group's name, or the id if it has none.", { gid: p.text }, (_, { gid }) =>
+    /^\d+$/.test(gid) ? groupName(Number(gid)) : gid,
   ),
   brief(
     'file.stats /etc/passwd',

@@ -51,7 +51,7 @@ export const reading = [
     const bytes = readBounded(args.path);
     if (!args.binary && !isUtf8(bytes))
       throw new BrineError('argument.invalid', `${args.path} is not UTF-8 text; binary=True reads its bytes`);
-    return args.binary ? bytes : bytes.toString().replace(/\r\n?/g, '\n');
+    return args.binary ? bytes : bytes.toString();
   }),
   brief('file.seek_read /dev/sda 512 0', 'Some bytes of a file.', { path, size: p.int, offset: p.int }, (_, args) =>
     readRange(args.path, args.offset, args.size),

@@ -12,7 +12,7 @@ import { hashFile } from '../../../system/hashes.ts';
 import { shellQuote } from '../../../system/programs.ts';
 import { runCommand } from '../../cmd/run.ts';
 import { backUp, wantsBackup } from '../backups.ts';
-import { type Content, diffContents, writeContent } from '../content.ts';
+import { bytesOf, type Content, diffContents, writeContent } from '../content.ts';
 import { flagChanges, readFlags, runTool } from '../flags.ts';
 import {
   defaultFileMode,
@@ -23,7 +23,7 @@ import {
   resolveOwner,
   setMetadata,
 } from '../metadata.ts';
-import { lstatOf, realPath, requireStat, statOf } from '../paths.ts';
+import { isFile, lstatOf, realPath, requireStat, statOf } from '../paths.ts';
 
 export interface WantedFile extends Metadata {
   readonly name: string;
@@ -145,7 +145,8 @@ function describeReplacement(
   stats: Stats,
   content: Content,
 ): string {
-  if (stats.isSymbolicLink()) return 'Replace symbolic link with regular file';
+  if (stats.isSymbolicLink() && (!isFile(path) || bytesOf(content).equals(readFileSync(path))))
+    return 'Replace symbolic link with regular file';
   if (setting(context.opts, 'obfuscate_templates')) return '<Obfuscated Template>';
   return wanted.showChanges ? diffContents({ path }, content) : '<show_changes=False>';
 }

@@ -87,6 +87,8 @@ export const managed = defineState({
     if (isDirectory(name)) throw new BrineError('file.conflict', `${name} is a directory`);
     if (!args.replace && statOf(name)) return planFile(context, wanted);
     if (args.source.length > 0) return planFromSource(context, args, wanted);
+    if (contents === null && Array.isArray(context.state.low.get('source')))
+      throw new BrineError('source.not_found', 'the list of sources is empty');
     return planFile(context, {
       ...wanted,
       content: contents === null ? undefined : await encodeContents(context, args, wanted, contents),

@@ -86,7 +86,7 @@ export const mknod = defineState({
     major: p.int.default(0),
     minor: p.int.default(0),
     ...ownerParams,
-    mode: modeParam.default(0o600),
+    mode: modeParam.default(0o600, '0600'),
   },
   plan(context, args) {
     const { name, ntype, major, minor } = args;

@@ -19,7 +19,7 @@ const optionsParam = new Param('a dict, or a list of dicts', (value) => {
 
 export const serialize = defineState({
   name: 'file.serialize',
-  doc: 'Writes data to a file as YAML, JSON, INI or key and value lines, optionally merged with what is there.',
+  doc: 'Writes data to a file as YAML, JSON, TOML, INI, Python or key and value lines, optionally merged with what is there.',
   example: '/etc/docker/daemon.json:\n  file.serialize:\n    - serializer: json\n    - dataset: {log-driver: journald}',
   params: {
     name: pathParam,
