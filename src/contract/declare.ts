@@ -1,6 +1,6 @@
 // The one declaration of a function or a state, which argument checking and documentation both come from.
 import { Dict, type MaybePromise, type Value } from '../lang/values.ts';
-import { type Failure, failure, type FailureCode } from '../system/failure.ts';
+import { type Failure, failure, type FailureCode, failureCodeOf, messageOf } from '../system/failure.ts';
 import type { Context } from './context.ts';
 import type { Args, Params } from './params.ts';
 
@@ -95,4 +95,9 @@ export function succeeded(comment: string, changes = new Dict()): Outcome {
 
 export function failed(code: FailureCode, comment: string, changes = new Dict()): Outcome {
   return { result: false, comment, changes, failure: failure(code) };
+}
+
+/** For a state that fails halfway, and must still report what it has changed. */
+export function failedBy(error: unknown, changes: Dict): Outcome {
+  return failed(failureCodeOf(error), messageOf(error), changes);
 }

@@ -3,7 +3,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** Searched after PATH, which is often short under a service manager or cron. */
-const SYSTEM_FOLDERS = ['/sbin', '/bin', '/usr/sbin', '/usr/bin', '/usr/local/sbin', '/usr/local/bin'];
+export const SYSTEM_FOLDERS = ['/sbin', '/bin', '/usr/sbin', '/usr/bin', '/usr/local/sbin', '/usr/local/bin'];
 
 export function isExecutable(path: string): boolean {
   try {

@@ -1,35 +1,57 @@
-// Questions about groups.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { defineFunction, type FunctionDeclaration } from '../../contract/declare.ts';
+// The functions of `group`.
+import { worked } from '../../contract/attempt.ts';
+import { brief } from '../../contract/brief.ts';
+import type { FunctionDeclaration } from '../../contract/declare.ts';
+import { commaList } from '../../contract/lenient.ts';
 import { p } from '../../contract/params.ts';
-import { Dict, dict } from '../../lang/values.ts';
-import { allGroups, findGroup, type Group, parseGroups } from '../../system/accounts.ts';
+import { Dict } from '../../lang/values.ts';
+import { groupNamed, groupsOf, idParam, rootParam as root } from '../user/database.ts';
+import { addGroup, changeMembers, deleteGroup, describeGroup, renumberGroup } from './groups.ts';
 
-function groupsOf(root: string | undefined): Group[] {
-  return root ? parseGroups(readFileSync(join(root, 'etc/group'), 'utf8')) : allGroups();
-}
+export { states } from './states.ts';
 
-function describe({ name, password, gid, members }: Group): Dict {
-  return dict({ name, passwd: password, gid, members: [...members] });
-}
+const name = p.text;
+const off = p.bool.default(false);
 
 export const functions: FunctionDeclaration[] = [
-  defineFunction({
-    name: 'group.info',
-    doc: "A group's id and members; empty if there is no such group.",
-    example: 'group.info adm',
-    params: { name: p.text, root: p.text.optional() },
-    run(_context, { name, root }) {
-      const group = root ? groupsOf(root).find((each) => each.name === name) : findGroup(name);
-      return group ? describe(group) : new Dict();
-    },
+  brief('group.info adm', "A group's id and members; empty if there is no such group.", { name, root }, (_, args) => {
+    const group = groupNamed(args.name, args.root);
+    return group ? describeGroup(group) : new Dict();
   }),
-  defineFunction({
-    name: 'group.getent',
-    doc: 'What group.info says, for every group.',
-    example: 'group.getent',
-    params: { refresh: p.notNeeded, root: p.text.optional() },
-    run: (_context, { root }) => groupsOf(root).map(describe),
-  }),
+  brief('group.getent', 'What group.info says, for every group.', { refresh: p.notNeeded, root }, (_, args) =>
+    groupsOf(args.root).map(describeGroup),
+  ),
+  brief(
+    'group.add deploy 4100',
+    'Adds a group.',
+    { name, gid: idParam, system: off, root, non_unique: off },
+    (context, args) => worked(context, () => addGroup(context, args)),
+  ),
+  brief('group.delete deploy', 'Deletes a group.', { name, root }, (context, args) =>
+    worked(context, () => deleteGroup(context, args)),
+  ),
+  brief(
+    'group.chgid deploy 4200',
+    "Changes a group's id.",
+    { name, gid: p.int, root, non_unique: off },
+    (context, args) => worked(context, () => renumberGroup(context, args)),
+  ),
+  brief('group.adduser deploy ann', 'Adds a user to a group.', { name, username: p.text, root }, (context, args) =>
+    worked(context, () => changeMembers(context, args, 'add', args.username)),
+  ),
+  brief(
+    'group.deluser deploy ann',
+    'Takes a user out of a group.',
+    { name, username: p.text, root },
+    (context, args) =>
+      groupNamed(args.name, args.root)?.members.includes(args.username)
+        ? worked(context, () => changeMembers(context, args, 'delete', args.username))
+        : true,
+  ),
+  brief(
+    'group.members deploy ann,bob',
+    'Replaces the members of a group.',
+    { name, members_list: commaList, root },
+    (context, args) => worked(context, () => changeMembers(context, args, 'members', args.members_list.join(','))),
+  ),
 ];

@@ -1,43 +1,10 @@
-// Questions about services.
-import { defineFunction, type FunctionDeclaration } from '../../contract/declare.ts';
-import { p } from '../../contract/params.ts';
-import { fnmatch, hasGlobCharacters } from '../../lang/fnmatch.ts';
-import { Dict } from '../../lang/values.ts';
-import { serviceManager } from './managers.ts';
+export { functions } from './functions.ts';
+export { states } from './states.ts';
 
-const question = (name: string, doc: string, ask: 'isAvailable' | 'isEnabled', wanted: boolean) =>
-  defineFunction({
-    name: `service.${name}`,
-    doc,
-    example: `service.${name} sshd`,
-    params: { name: p.text },
-    run: async (context, args) => (await serviceManager(context)[ask](args.name)) === wanted,
-  });
-
-export const functions: FunctionDeclaration[] = [
-  question('available', 'Whether a service exists.', 'isAvailable', true),
-  question('missing', 'Whether a service does not exist.', 'isAvailable', false),
-  question('enabled', 'Whether a service starts at boot.', 'isEnabled', true),
-  question('disabled', 'Whether a service does not start at boot.', 'isEnabled', false),
-  defineFunction({
-    name: 'service.get_all',
-    doc: 'The names of all services.',
-    example: 'service.get_all',
-    params: {},
-    run: (context) => serviceManager(context).names(),
-  }),
-  defineFunction({
-    name: 'service.status',
-    doc: 'Whether a service is running. A glob gives a dict.',
-    example: 'service.status sshd',
-    params: { name: p.text, sig: p.unsupported },
-    async run(context, { name }) {
-      const manager = serviceManager(context);
-      if (!hasGlobCharacters(name)) return manager.isRunning(name);
-      const answers = new Dict();
-      for (const each of await manager.names())
-        if (fnmatch(each, name)) answers.set(each, await manager.isRunning(each));
-      return answers;
-    },
-  }),
+export const notes = [
+  'Services are systemd units on a host that was booted with systemd, and otherwise the scripts in `/etc/init.d`. systemd and SysV with `update-rc.d` are tested for real; `chkconfig` and OpenRC are untested.',
+  'A unit file or drop-in that is new or has changed is read before the service is acted on. That is not reported as a change, and `test=True` does not do it.',
+  'A unit that fails to start or reload brings the last 20 lines of its journal with the failure. An init script brings its own output. `init_delay` gives a service time to fail before it is checked.',
+  'Where systemd is installed and not running, as in a chroot, `service.running` and `service.dead` succeed with a warning and change nothing.',
+  'Unlike Salt: a unit that is not running after a watched restart fails the state; `no_block` does not fail a unit that is still starting; and `watch` on the other states only orders them.',
 ];
