@@ -20,6 +20,8 @@ interface Declaration<P extends Params> {
 export interface FunctionDeclaration<P extends Params = Params> extends Declaration<P> {
   /** Changes nothing, starts no program and returns at once: it runs inside the daemon, and is safe to repeat. */
   readonly readOnly?: boolean;
+  /** Where this program is missing, templates do not see the function: formulas test for that to learn what is installed. */
+  readonly needsProgram?: string;
   /** The outputter for its result when the user names none. */
   readonly outputter?: string;
   /** Throws `BrineError` to fail without a result; calls `context.job.fail` to fail with one. */

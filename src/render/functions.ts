@@ -6,6 +6,7 @@ import { boundMethod, method, table } from '../lang/python/arguments.ts';
 import { Collection } from '../lang/python/sequences.ts';
 import { didYouMean } from '../lang/suggest.ts';
 import { andThen, Dict, type MaybePromise, PyObject, type Value } from '../lang/values.ts';
+import { which } from '../system/which.ts';
 
 /** Functions know only plain data, so `d.keys()` and the like arrive as lists. */
 function toArgument(value: Value): Value {
@@ -49,7 +50,11 @@ export class SaltFunctions extends PyObject {
     const name = this.prefix + key;
     const moduleName = name.split('.', 1)[0]!;
     return andThen(context.registry.module(moduleName), (module) => {
-      if (module?.functions.has(name)) return new ExecutionFunction(context, name);
+      const declaration = module?.functions.get(name);
+      const program = declaration?.needsProgram;
+      if (program && !which(program, context.environment.PATH))
+        return new Undefined(() => `the function '${name}' is not available, since ${program} is not installed`, true);
+      if (declaration) return new ExecutionFunction(context, name);
       if (module && name === moduleName) return new SaltFunctions(context, `${name}.`);
       const hint = () => (module ? didYouMean(name, module.functions.keys()) : ` There is no module '${moduleName}'.`);
       return new Undefined(() => `the function '${name}' is not available.${hint()}`, true);

@@ -78,7 +78,7 @@ export function renderTemplate(context: Context, request: TemplateRequest): Mayb
     filters: ALL_FILTERS,
     pendingFilters: HOST_FILTER_NAMES,
     tests: TESTS,
-    globals: ALL_GLOBALS,
+    globals: request.globals ? new Map([...ALL_GLOBALS, ...Object.entries(request.globals)]) : ALL_GLOBALS,
     variables,
     load: (name, importer) => loader.load(name, importer),
     onProfile: (label, seconds) => context.log.log('profile', `Rendering '${label}' took ${seconds.toFixed(6)} s`),

@@ -42,14 +42,14 @@ test('a broken grains file is reported and left alone', async () => {
   expect(grainsFile()).toBe('a: 1\nb: c: d\n');
 });
 
-test('config.get merges its sources on request, and refuses to hand back an sdb address', async () => {
+test('config.get merges its sources on request, and refuses an sdb driver that it lacks', async () => {
   const { call } = setUp({
     opts: { app: { port: 1 }, vault: { driver: 'vault' } },
     pillar: { app: { port: 2, user: 'www' }, key: 'sdb://vault/a' },
   });
   expect(await call('config.get', ['app'])).toEqual({ port: 1 });
   expect(await call('config.get', ['app'], { merge: 'recurse' })).toEqual({ port: 1, user: 'www' });
-  await expect(call('config.get', ['key'])).rejects.toThrow('not supported');
+  await expect(call('config.get', ['key'])).rejects.toThrow("the driver 'vault'");
 });
 
 test.skipIf(spawnSync('/usr/bin/python3', ['-c', 'import crypt']).status !== 0)(

@@ -67,6 +67,17 @@ it("keeps a minion's grains from leading a stack out of its folder", async () =>
   expect(Object.keys((await compile({ opts, grains: { role: '../../other' } })).pillar)).toEqual(['_errors']);
 });
 
+it("shows a stack's globals to the files that it imports", async () => {
+  const root = scratch({
+    'stack.cfg': '{{ minion_id }}.yml',
+    'web1.yml': "{% from 'lib.jinja' import id %}id: {{ id }}",
+    'lib.jinja': "{% set id = __salt__['test.echo'](minion_id) %}",
+  });
+  expect((await compile({ opts: { ext_pillar: [{ stack: join(root, 'stack.cfg') }] } })).pillar).toEqual({
+    id: 'web1',
+  });
+});
+
 it.each(['../x', 'a b', 'a\nb: c', '$(id)', '/etc'])('refuses the environment %j', async (name) => {
   for (const request of [{ pillarenv: name }, { saltenv: name }]) {
     expect((await compile({ request })).pillar._errors).toEqual([expect.stringContaining('name of an environment')]);

@@ -10,7 +10,7 @@ import {
   typeError,
   valueError,
 } from '../python/arguments.ts';
-import { update } from '../python/containers.ts';
+import { DICT_METHODS, update } from '../python/containers.ts';
 import { checkItemCount, limitExceeded } from '../python/limits.ts';
 import { Random } from '../python/random.ts';
 import { Range } from '../python/sequences.ts';
@@ -82,9 +82,15 @@ class FullContext extends ScopedFunction {
   }
 }
 
+/** The one global whose class has a method that templates call. */
+class DictClass extends NativeFunction<null> {
+  override getAttribute(name: string): Value | undefined {
+    return name === 'fromkeys' ? boundMethod(DICT_METHODS, new Dict(), name) : undefined;
+  }
+}
+
 const FUNCTIONS: Record<string, Native<unknown>> = {
   cycler: (_owner, items) => new Cycler(items),
-  dict: (_owner, args, kwargs) => update(new Dict(), args, kwargs),
   joiner: takes('sep?', joiner),
   lipsum: takes('n? html? min? max?', lipsum),
   namespace: (_owner, args, kwargs) => new Namespace(update(new Dict(), args, kwargs)),
@@ -98,4 +104,5 @@ const FUNCTIONS: Record<string, Native<unknown>> = {
 export const GLOBALS = new Map<string, Value>(
   Object.entries(FUNCTIONS).map(([name, run]) => [name, new NativeFunction(name, run, null)]),
 );
+GLOBALS.set('dict', new DictClass('dict', (_owner, args, kwargs) => update(new Dict(), args, kwargs), null));
 GLOBALS.set('show_full_context', new FullContext());

@@ -7,8 +7,9 @@ import { fnmatch } from '../../lang/fnmatch.ts';
 import { mergeDicts } from '../../lang/merge.ts';
 import { str } from '../../lang/repr.ts';
 import { traverse } from '../../lang/traverse.ts';
-import { deepCopy, Dict, dict, type Value } from '../../lang/values.ts';
-import { BrineError } from '../../system/failure.ts';
+import { deepCopy, Dict, dict, type MaybePromise, type Value } from '../../lang/values.ts';
+import { isOnMaster, resolveSdb } from '../sdb/resolve.ts';
+import { visibleSettings } from './visible.ts';
 
 const DEFAULTS = dict({
   'aliases.file': '/etc/aliases',
@@ -24,7 +25,7 @@ type Omitted = Partial<Record<'omit_opts' | 'omit_grains' | 'omit_pillar' | 'omi
 /** The first has the last word. */
 function layers({ opts, grains, pillar }: Context, omitted: Omitted = {}): Dict[] {
   const all = [
-    omitted.omit_opts || opts,
+    omitted.omit_opts || visibleSettings(opts),
     omitted.omit_grains || grains,
     omitted.omit_pillar || pillar,
     omitted.omit_master || pillar.get('master'),
@@ -48,13 +49,9 @@ function merged(context: Context, key: Value, delimiter: string, strategy: Value
   }, new Dict());
 }
 
-/** Salt would fetch such a value from the store that its profile names; handing back the address would be wrong. */
-function refuseSdb({ opts, pillar }: Context, value: Value): Value {
-  const name = typeof value === 'string' ? /^sdb:\/\/([^/]+)\//.exec(value)?.[1] : undefined;
-  const profile = name === undefined ? undefined : (opts.get(name) ?? pillar.get(name));
-  if (profile instanceof Dict && profile.has('driver'))
-    throw new BrineError('unsupported', `config.get: sdb:// values (profile '${name}') are not supported`);
-  return value;
+function withSdbResolved(context: Context, value: Value, isSetting: boolean): MaybePromise<Value> {
+  const found = isSetting || !isOnMaster(context) ? resolveSdb(context, value) : undefined;
+  return found === undefined ? value : found;
 }
 
 function combine(higher: Value | undefined, lower: Value | undefined): Value | undefined {
@@ -83,7 +80,8 @@ export const functions: FunctionDeclaration[] = [
         ? layers(context, args)
         : [merged(context, args.key, args.delimiter, args.merge)]) {
         const value = traverse(layer, args.key, args.delimiter);
-        if (value !== undefined) return refuseSdb(context, value);
+        if (value === undefined) continue;
+        return withSdbResolved(context, value, value === traverse(context.opts, args.key, args.delimiter));
       }
       return args.default;
     },
@@ -122,7 +120,11 @@ export const functions: FunctionDeclaration[] = [
     readOnly: true,
     params: { value: p.text, default: p.value.default(''), omit_opts: off, omit_master: off, omit_pillar: off },
     run({ opts, pillar }, args) {
-      const sources = [args.omit_opts || opts, args.omit_master || pillar.get('master'), args.omit_pillar || pillar];
+      const sources = [
+        args.omit_opts || visibleSettings(opts),
+        args.omit_master || pillar.get('master'),
+        args.omit_pillar || pillar,
+      ];
       const values = sources.filter((layer) => layer instanceof Dict).map((layer) => layer.get(args.value));
       return values.reduce(combine, undefined) ?? DEFAULTS.get(args.value) ?? args.default;
     },

@@ -8,6 +8,7 @@ import { repr, str } from '../../lang/repr.ts';
 import { Dict, dict, float, int, isTruthy, PyError, tuple, typeName, type Value } from '../../lang/values.ts';
 import { BrineError, failure, messageOf } from '../../system/failure.ts';
 import { BRINE_VERSION, SALT_VERSION } from '../../system/version.ts';
+import { providerOf } from './providers.ts';
 
 const MAX_FIBONACCI = 100_000;
 
@@ -203,7 +204,7 @@ export const functions: FunctionDeclaration[] = [
     example: 'test.provider file',
     readOnly: true,
     params: { module: p.text },
-    run: ({ registry }, { module }) => (registry.moduleNames().includes(module) ? module : ''),
+    run: (context, { module }) => (context.registry.moduleNames().includes(module) ? providerOf(context, module) : ''),
   }),
   defineFunction({
     name: 'test.fib',

@@ -1,10 +1,24 @@
 // The checks on declarations that have to wait until `extend` has been applied.
 import { Dict } from '../../lang/values.ts';
 import { GENERAL_ARGUMENTS } from '../keywords.ts';
-import { declarationsOf, type High, type Problems } from './high.ts';
+import { at, type Block, declarationsOf, type High, type Problems } from './high.ts';
 import { readReferences } from './references.ts';
 
+/** Salt passes over these when they stand beside a state instead of under it, and real trees have them. */
+const TOLERATED_STRAYS = ['require', 'watch'];
+
+function dropStrayRequisites({ declarations }: Block): void {
+  for (const name of TOLERATED_STRAYS) {
+    const stray = declarations.get(name);
+    if (!stray || stray.fun !== undefined) continue;
+    declarations.delete(name);
+    const warning = at(stray.location, `'${name}' is ignored here; indent '- ${name}:' among the arguments of a state`);
+    for (const { warnings } of declarations.values()) warnings.push(warning);
+  }
+}
+
 export function verifyHigh(high: High, problems: Problems): void {
+  high.blocks.forEach(dropStrayRequisites);
   for (const [{ id }, { module, fun, args, location }] of declarationsOf(high)) {
     if (fun === undefined) {
       const hint = GENERAL_ARGUMENTS.has(module) ? `; indent '- ${module}:' among the arguments of a state` : '';

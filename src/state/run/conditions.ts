@@ -18,7 +18,8 @@ export async function reasonToSkip(context: Context, state: LowState, warnings: 
   if ((await allHold(context, state, 'onlyif', warnings)) === false) reasons.push('onlyif condition is false');
   if (await allHold(context, state, 'unless', warnings)) reasons.push('unless condition is true');
   const paths = asList(state.low.get('creates')).map(str);
-  if (paths.length > 0 && paths.every((path) => existsSync(path)))
+  if (Array.isArray(state.low.get('creates')) && paths.length === 0) reasons.push('creates lists no path to make');
+  else if (paths.length > 0 && paths.every((path) => existsSync(path)))
     reasons.push(`${paths.join(', ')} ${paths.length > 1 ? 'exist' : 'exists'}`);
   return reasons.length > 0 ? reasons.join('\n') : undefined;
 }

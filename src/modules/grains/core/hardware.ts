@@ -42,6 +42,8 @@ export function hardwareGrains(): Dict {
     ...memoryGrains(readSystemFile('/proc/meminfo') ?? ''),
     ...Object.fromEntries(dmi),
     ...virtualGrains([...dmi.values()].join('\n'), containerKind(), cpuinfo),
+    // No subtype: Salt names Docker only from the control groups, and trees branch on that.
+    ...(existsSync('/.dockerenv') && { virtual: 'container' }),
     disks: disks.filter(isSpinning),
     ssds: disks.filter((disk) => !isSpinning(disk)),
     num_gpus: gpus.length,
@@ -77,7 +79,6 @@ export function virtualGrains(
 }
 
 function containerKind(): string | undefined {
-  if (existsSync('/.dockerenv')) return 'Docker';
   const manager = /(?:^|\0)container=([^\0]+)/.exec(readSystemFile('/proc/1/environ') ?? '')?.[1];
   const evidence = `${manager} ${readSystemFile('/proc/1/cgroup')}`;
   if (/kubepods/.test(evidence)) return 'kubernetes';
