@@ -16,7 +16,8 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  external: ['libsql'],
+  // The others are optional native helpers that pg and ws look for and do without.
+  external: ['libsql', 'pg-native', 'bufferutil', 'utf-8-validate'],
   // Bundled CommonJS packages call require for Node's own modules.
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",

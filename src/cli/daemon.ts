@@ -4,6 +4,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Role } from '../config/foreign.ts';
 import type { Config } from '../config/load.ts';
+import { setting } from '../config/settings.ts';
 import { dict } from '../lang/values.ts';
 import { BrineError, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
@@ -30,24 +31,28 @@ export function runDaemon(role: Role, description: string, start: Start): Promis
     .option('--pid-file <file>', 'write the process id here');
 
   return runCommand<Flags>(command, async (flags) => {
-    const config = configFor(role, flags, dict({ user: flags.user, __cli: `salt-${role}` }));
+    const config = configFor(role, flags, dict({ user: flags.user, pidfile: flags.pidFile, __cli: `salt-${role}` }));
     if (flags.daemon && !process.send) return startInBackground();
     // A daemon that one of a job's states has started is no part of that job.
     delete process.env[JOB_MARKER];
     const signal = new Promise<string>((resolve) => ['SIGTERM', 'SIGINT'].forEach((name) => process.on(name, resolve)));
     process.on('SIGHUP', () => {});
 
-    const pidFile = flags.pidFile && resolve(flags.pidFile);
+    const given = setting(config.opts, 'pidfile');
+    const pidFile = given && resolve(given);
     becomeConfiguredUser(config);
     const log = createLogger(config.opts, { toFile: true });
     process.on('uncaughtException', (error) => {
       log.log('critical', `The ${role} crashed: ${error.stack}`);
       process.exit(EXIT.failure);
     });
-    const stop = await start(config, log).catch((error) => {
+    const starting = start(config, log).catch((error) => {
       process.send?.(messageOf(error));
       throw error;
     });
+    // A master may be waiting for its database.
+    const stop = await Promise.race([starting, signal]);
+    if (typeof stop === 'string') return EXIT.ok;
     if (pidFile) {
       mkdirSync(dirname(pidFile), { recursive: true });
       writeFileSync(pidFile, `${process.pid}\n`);

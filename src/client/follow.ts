@@ -1,8 +1,9 @@
 // Waits for a job. The master decides who should answer and when it is over; this only reads along.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Value } from '../lang/values.ts';
 import { decodeValue } from '../link/codec.ts';
 import type { JobStatus } from '../link/job.ts';
-import { type Failure, messageOf } from '../system/failure.ts';
+import { type Failure, failureCodeOf, messageOf } from '../system/failure.ts';
 import type { Away, Control } from './control-api.ts';
 
 export interface MinionAnswer {
@@ -16,6 +17,7 @@ export interface MinionAnswer {
   readonly outputter?: string | undefined;
 }
 
+const STORE_RETRY_MS = 500;
 const UNACKNOWLEDGED = 'The job was sent but never acknowledged: it may have started, and can no longer start.';
 
 /** One minion's malformed result must not hide the others'. */
@@ -27,14 +29,31 @@ export function readResult(bytes: Uint8Array): Value {
   }
 }
 
+/** The job goes on while the store is away, and so does the wait for it. */
+async function patiently<T>(read: () => Promise<T>, onOutage?: (message: string) => void): Promise<T> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await read();
+    } catch (error) {
+      if (failureCodeOf(error) !== 'store.unavailable') throw error;
+      if (attempt === 0) onOutage?.(messageOf(error));
+      await sleep(STORE_RETRY_MS);
+    }
+  }
+}
+
 /** Yields an answer for every targeted minion. A second one follows only where a late result replaces `lost`. */
 export async function* followJob(
   control: Control,
   jid: string,
   onAway?: (away: Away[]) => void,
+  onOutage?: (message: string) => void,
 ): AsyncGenerator<MinionAnswer> {
   for (let position = { cursor: 0, awayDigest: '' }; ;) {
-    const { answers, away, isOver, ...next } = await control('job.follow', { jid, ...position });
+    const { answers, away, isOver, ...next } = await patiently(
+      () => control('job.follow', { jid, ...position }),
+      onOutage,
+    );
     for (const { answer, ...about } of answers) yield { ...about, ...answer, value: readResult(answer.value) };
     if (isOver) {
       for (const { minion, status, absence } of away) {

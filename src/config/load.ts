@@ -44,6 +44,11 @@ export function loadConfig(role: Role, configDir: string | undefined, overrides 
   return { role, opts, folders };
 }
 
+/** Undefined where the store is SQLite. */
+export function databaseUrl({ opts }: Config): string | undefined {
+  return process.env.BRINE_DATABASE || setting(opts, 'database') || undefined;
+}
+
 function findConfigDir(role: Role, given = process.env.BRINE_CONFIG_DIR ?? process.env.SALT_CONFIG_DIR): string {
   if (given === undefined) {
     return [role, `${role}.d`].some((name) => existsSync(join('/etc/brine', name))) || !existsSync('/etc/salt')

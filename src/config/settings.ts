@@ -1,4 +1,5 @@
 // The settings that Brine honours, each typed once. docs/configuration.md describes them.
+import { isIP } from 'node:net';
 import { str } from '../lang/repr.ts';
 import { Dict, dict, isNumber, toNumber, typeName, type Value } from '../lang/values.ts';
 import { BrineError } from '../system/failure.ts';
@@ -38,6 +39,11 @@ function readRoots(value: Value): Map<string, string[]> | undefined {
   return roots;
 }
 
+function isNetwork(text: string): boolean {
+  const [, address = '', bits = '0'] = /^([^/]+)(?:\/(\d+))?$/.exec(text) ?? [];
+  return isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
+}
+
 const flag = define('True or False', (value) =>
   typeof value === 'boolean' ? value : value === 0 || value === 1 ? value === 1 : undefined,
 );
@@ -48,6 +54,10 @@ const amount = define('a number that is not negative', readAmount);
 const port = define('a port from 1 to 65535', (value) => {
   const number = readAmount(value);
   return number && Number.isInteger(number) && number <= 65535 ? number : undefined;
+});
+const networks = define('a list of addresses or networks such as 10.0.0.0/8', (value) => {
+  const items = readTexts(value);
+  return items?.every(isNetwork) ? items : undefined;
 });
 const list = define('a list', (value) => (Array.isArray(value) ? value : undefined));
 const mapping = define('a dict', (value) => (value instanceof Dict ? value : undefined))(new Dict());
@@ -63,6 +73,7 @@ export const SETTINGS = {
   // Every command
   root_dir: text('/'),
   user: optionalText,
+  pidfile: optionalText,
   log_file: optionalText,
   log_level: oneOf('warning', LOG_LEVELS),
   log_level_logfile: define(`one of ${LOG_LEVELS.join(', ')}`, (value) =>
@@ -176,6 +187,9 @@ export const SETTINGS = {
   interface: text('0.0.0.0'),
   ret_port: port(4506),
   database: optionalText,
+  master_id: optionalText,
+  proxy_protocol: flag(false),
+  trusted_proxies: networks([]),
   auto_accept: flag(false),
   open_mode: flag(false),
   autosign_file: optionalText,

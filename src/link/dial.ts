@@ -1,52 +1,128 @@
-// Opens a TLS connection to one master address.
-import { connect as connectTcp, isIP, isIPv6 } from 'node:net';
+// Opens a TLS connection to one master address, directly or inside a WebSocket.
+import type { LookupAddress } from 'node:dns';
+import { once } from 'node:events';
+import { connect as connectTcp, isIP, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { connect as connectTls, type TLSSocket } from 'node:tls';
-import { errorCode } from '../system/failure.ts';
+import { errorCode, messageOf } from '../system/failure.ts';
+import type { Address } from './address.ts';
 import { tlsOptions } from './identity.ts';
+import { MAX_WEBSOCKET_BYTES } from './limits.ts';
+import type { Resolver } from './resolver.ts';
 
-export interface Address {
-  readonly host: string;
-  readonly port: number;
+export const ATTEMPT_MS = 3000;
+/** The head start of each address over the next. */
+const STAGGER_MS = 250;
+
+export interface DialOptions {
+  readonly identity: string;
+  readonly resolver: Resolver;
+  readonly localAddress?: string | undefined;
+  /** The authorities that a `wss://` balancer's certificate is checked against. */
+  authorities(): string | undefined;
+  /** Abandons the attempt. */
+  readonly signal?: AbortSignal;
 }
 
-const ATTEMPT_MS = 3000;
-
-/** Reads `host`, `host:port`, an IPv6 address, or `[address]:port`. */
-export function parseAddress(text: string, defaultPort: number): Address {
-  const [, host = text, port] = isIPv6(text)
-    ? []
-    : (/^\[(.+)\](?::(\d+))?$/.exec(text) ?? /^(.+):(\d+)$/.exec(text) ?? []);
-  return { host, port: port === undefined ? defaultPort : Number(port) };
+export function causeOf(error: unknown): string {
+  return errorCode(error) ?? messageOf(error);
 }
 
-export function formatAddress({ host, port }: Address): string {
-  return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`;
+/** Takes IPv6 and IPv4 in turn, so that one broken family costs a single head start. */
+function interleaved(addresses: readonly LookupAddress[]): string[] {
+  const rank = (entry: LookupAddress) => addresses.filter(({ family }) => family === entry.family).indexOf(entry);
+  return addresses.toSorted((left, right) => rank(left) - rank(right)).map(({ address }) => address);
+}
+
+/** Node's own racing gives up on an address after its head start, which shuts out a master that is far away. */
+export function connectFirst(
+  hosts: readonly string[],
+  port: number,
+  localAddress: string | undefined,
+  signal: AbortSignal,
+) {
+  return new Promise<Socket>((resolve, reject) => {
+    const [waiting, racing, causes] = [[...hosts], new Set<Socket>(), new Set<string>()];
+    let timer: NodeJS.Timeout | undefined;
+    const finish = () => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', abandon);
+      for (const socket of racing) socket.destroy();
+    };
+    const abandon = () => {
+      finish();
+      reject(signal.aborted ? signal.reason : new Error([...causes].join(', ')));
+    };
+    const startNext = () => {
+      clearTimeout(timer);
+      const host = waiting.shift();
+      if (host === undefined) return racing.size === 0 && abandon();
+      const socket = connectTcp({ host, port, noDelay: true, ...(localAddress && { localAddress }) });
+      racing.add(socket);
+      socket.on('error', (error) => racing.delete(socket) && causes.add(causeOf(error)) && startNext());
+      socket.once('connect', () => {
+        racing.delete(socket);
+        finish();
+        resolve(socket);
+      });
+      timer = setTimeout(startNext, STAGGER_MS);
+    };
+    if (signal.aborted) return abandon();
+    signal.addEventListener('abort', abandon);
+    startNext();
+  });
+}
+
+export async function openTunnel(
+  tcp: Socket,
+  { host, url }: Address,
+  ca: string | undefined,
+  signal: AbortSignal,
+): Promise<Duplex> {
+  const { WebSocket, createWebSocketStream } = await import('ws');
+  const isSecure = url?.protocol === 'wss:';
+  const carrier = isSecure ? connectTls({ socket: tcp, host, ca, ...(!isIP(host) && { servername: host }) }) : tcp;
+  const tunnel = new WebSocket(String(url), {
+    createConnection: () => carrier,
+    perMessageDeflate: false,
+    maxPayload: MAX_WEBSOCKET_BYTES,
+  });
+  const stream = createWebSocketStream(tunnel, { allowHalfOpen: false }).on('error', () => {});
+  await once(tunnel, 'open', { signal });
+  return stream;
+}
+
+export async function secure(stream: Duplex, identity: string, signal: AbortSignal): Promise<TLSSocket> {
+  const tls = connectTls({ ...tlsOptions(identity), socket: stream }).on('error', () => {});
+  await once(tls, 'secureConnect', { signal });
+  return tls;
 }
 
 /** The name is looked up afresh and its addresses are raced. An error says which step failed. */
-export function dial(address: Address, identity: string, localAddress?: string): Promise<TLSSocket> {
-  return new Promise((resolve, reject) => {
-    let step = isIP(address.host) ? 'connecting' : 'looking up the name';
-    const tcp = connectTcp({
-      ...address,
-      autoSelectFamily: true,
-      noDelay: true,
-      ...(localAddress && { localAddress }),
-    });
-    const fail = (why: string) => {
-      clearTimeout(timer);
-      tcp.destroy();
-      reject(new Error(`${step} failed (${why})`));
-    };
-    const onError = (error: Error) => fail(errorCode(error) ?? error.message);
-    const timer = setTimeout(() => fail(`no answer in ${ATTEMPT_MS / 1000} s`), ATTEMPT_MS);
-    tcp.on('error', onError).once('lookup', (error) => error ?? (step = 'connecting'));
-    tcp.once('connect', () => {
-      step = 'the TLS handshake';
-      const tls = connectTls({ ...tlsOptions(identity), socket: tcp }, () => {
-        clearTimeout(timer);
-        resolve(tls);
-      }).on('error', onError);
-    });
-  });
+export async function dial(address: Address, options: DialOptions): Promise<{ tls: TLSSocket; tcp: Socket }> {
+  const ending = new AbortController();
+  const { signal } = ending;
+  const abandon = () => ending.abort(options.signal?.reason);
+  const expire = () => ending.abort(new Error(`no answer in ${ATTEMPT_MS / 1000} s`));
+  const timer = setTimeout(expire, ATTEMPT_MS);
+  options.signal?.addEventListener('abort', abandon);
+  let step = 'looking up the name';
+  let tcp: Socket | undefined;
+  try {
+    const aborted = once(signal, 'abort').then(() => Promise.reject(signal.reason));
+    const found = await Promise.race([options.resolver.resolve(address.host), aborted]);
+    timer.refresh();
+    step = 'connecting';
+    tcp = await connectFirst(interleaved(found), address.port, options.localAddress, signal);
+    step = 'opening the WebSocket';
+    const stream = address.url ? await openTunnel(tcp, address, options.authorities(), signal) : tcp;
+    step = 'the TLS handshake';
+    return { tcp, tls: await secure(stream, options.identity, signal) };
+  } catch (error) {
+    tcp?.destroy();
+    throw new Error(`${step} failed (${causeOf(signal.aborted ? signal.reason : error)})`);
+  } finally {
+    clearTimeout(timer);
+    options.signal?.removeEventListener('abort', abandon);
+  }
 }

@@ -30,7 +30,7 @@ const LATE_TIMER_MS = 500;
 const BULK_BYTES = 8192;
 
 export class Heartbeat {
-  lastHeardAt = Date.now();
+  #heardAt = performance.now();
   #isBusy = false;
   #pingedAt = performance.now();
   /** The first ping since anything was heard. */
@@ -47,12 +47,16 @@ export class Heartbeat {
     this.#schedule();
   }
 
+  get silentMs(): number {
+    return performance.now() - this.#heardAt;
+  }
+
   get #pace(): Pace {
     return this.#isBusy ? this.times.busy : this.times.idle;
   }
 
   heard(bytes: number): void {
-    this.lastHeardAt = Date.now();
+    this.#heardAt = performance.now();
     this.#unansweredSince = undefined;
     // On a slow link the sender's own pings are stuck behind its data, so the receiver speaks up.
     if (bytes >= BULK_BYTES && performance.now() - this.#pingedAt >= this.times.busy.everyMs) this.#ping();
@@ -69,11 +73,11 @@ export class Heartbeat {
     clearTimeout(this.#timer);
   }
 
-  /** A pong is the ping's payload and then this side's wall clock. */
-  answer(ping: Buffer): void {
+  /** A pong is the ping's payload and then this side's time. */
+  answer(ping: Buffer, now: number): void {
     const pong = Buffer.alloc(16);
     ping.copy(pong, 0, 0, 8);
-    pong.writeDoubleBE(Date.now(), 8);
+    pong.writeDoubleBE(now, 8);
     this.writer.heartbeat('pong', pong);
   }
 
@@ -99,7 +103,7 @@ export class Heartbeat {
     if (now - this.#dueAt > LATE_TIMER_MS) this.#unansweredSince &&= now;
     this.#dueAt = Infinity;
     if (now - (this.#unansweredSince ?? now) >= this.#pace.patienceMs) {
-      return this.onDead(`no answer to heartbeats for ${Math.round((Date.now() - this.lastHeardAt) / 1000)} s`);
+      return this.onDead(`no answer to heartbeats for ${Math.round(this.silentMs / 1000)} s`);
     }
     if (now - (this.writer.blockedSince ?? now) >= this.times.stallMs) {
       return this.onDead(`the other side stopped reading for ${this.times.stallMs / 1000} s`);

@@ -8,6 +8,8 @@ export const MAX_RESULT_BYTES = 64 * MIB;
 export const MAX_MESSAGE_BYTES = MAX_RESULT_BYTES + MIB;
 /** Before its key is accepted, a peer can only ask to be accepted. */
 export const MAX_GREETING_BYTES = 4096;
+/** A WebSocket message carries whatever TLS records are waiting: a frame or two. */
+export const MAX_WEBSOCKET_BYTES = MIB;
 export const MAX_JOB_BYTES = 16 * MIB;
 export const MAX_GRAINS_BYTES = 4 * MIB;
 export const MAX_EVENT_BYTES = MIB;

@@ -41,6 +41,10 @@ export interface PeerOptions<Local extends Api, Remote extends Api> {
   readonly maxMessageBytes?: number;
   /** Left out on local sockets, where the kernel reports the end of the other process. */
   readonly heartbeat?: HeartbeatTimes;
+  /** The time to give the other side, if not this host's own. */
+  readonly now?: () => number;
+  /** Runs each handler. */
+  readonly around?: (method: string, work: () => unknown) => unknown;
   /** Called with the time on the other side's clock, and with when it was asked for and received on `os.uptime()`. */
   readonly onClock?: (remoteMs: number, askedAt: number, receivedAt: number) => void;
   readonly onClose?: (reason: string) => void;
@@ -92,7 +96,7 @@ export class Peer<Local extends Api, Remote extends Api> {
       options.heartbeat && new Heartbeat(options.heartbeat, this.#writer, (reason) => this.close(reason));
     this.#reader = new FrameReader(options.maxMessageBytes ?? MAX_MESSAGE_BYTES, {
       message: (bytes) => this.#receive(bytes),
-      ping: (payload) => this.#heartbeat?.answer(payload),
+      ping: (payload) => this.#heartbeat?.answer(payload, options.now?.() ?? Date.now()),
       pong: (payload) => this.#heartbeat?.readAnswer(payload, options.onClock),
     });
     stream.on('data', (chunk: Buffer) => {
@@ -107,9 +111,9 @@ export class Peer<Local extends Api, Remote extends Api> {
     for (const event of ['end', 'close']) stream.on(event, () => this.#end('the other side closed the connection'));
   }
 
-  /** When anything last arrived, on the wall clock. */
-  get lastHeardAt(): number {
-    return this.#heartbeat?.lastHeardAt ?? Date.now();
+  /** How long ago anything last arrived. */
+  get silentMs(): number {
+    return this.#heartbeat?.silentMs ?? 0;
   }
 
   get isBackedUp(): boolean {
@@ -200,7 +204,8 @@ export class Peer<Local extends Api, Remote extends Api> {
         // A newer peer may ask for what this release lacks; that is no reason to part.
         if (!handler)
           throw new BrineError('unsupported', `'${method.slice(0, 100)}' is not available on this connection`);
-        const result = await handler(valid);
+        const { around = (_, work) => work() } = this.options;
+        const result = await around(method, () => handler(valid));
         if (id !== undefined) this.#send({ type: 'reply', id, result: result ?? null });
       } catch (error) {
         const code = failureCodeOf(error);

@@ -72,8 +72,18 @@ export const masterApi = {
       journal: shortText(64),
       /** New each time that the process starts. */
       instance: shortText(64),
+      /** Counts this process's connections, so that a greeting which was held up cannot displace a later one. */
+      attempt: z.int(),
+      /** This process has been accepted before. */
+      isReturning: z.boolean(),
     }),
-    result: z.object({ refusal: z.optional(z.string()), now: z.number(), hasData: z.boolean() }),
+    result: z.object({
+      refusal: z.optional(z.string()),
+      /** The refusal is about this master's own state: another, or the same one soon, may well accept. */
+      isTemporary: z.optional(z.boolean()),
+      now: z.number(),
+      hasData: z.boolean(),
+    }),
   },
   /** Stores the grains and compiles and stores the pillar. A minion with its own roots sends its pillar along. */
   'minion.sync': {

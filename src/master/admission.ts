@@ -1,4 +1,5 @@
 // A new connection, from its handshake to its acceptance or refusal, and its end.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { TLSSocket } from 'node:tls';
 import { setting } from '../config/settings.ts';
 import { dict } from '../lang/values.ts';
@@ -7,18 +8,26 @@ import { peerKeyOf, type PublicKey } from '../link/identity.ts';
 import { MAX_GREETING_BYTES, MAX_MESSAGE_BYTES } from '../link/limits.ts';
 import { type ParamsOf, Peer, type ResultOf } from '../link/peer.ts';
 import { idProblem, type MasterApi, masterApi, minionApi, OLDEST_PROTOCOL, PROTOCOL } from '../link/protocol.ts';
+import { StoreUnavailable } from '../store/engine.ts';
 import { appendEvent } from '../store/events.ts';
 import { offerKey } from '../store/keys.ts';
-import { recordArrival, recordDeparture } from '../store/minions.ts';
+import { holdsLease } from '../store/masters.ts';
+import { CLONE_ADVICE, recordArrival, recordDeparture } from '../store/presence.ts';
+import { inChunks, type Transaction } from '../store/store.ts';
 import { messageOf } from '../system/failure.ts';
 import { keyPolicy } from './key-policy.ts';
 import { daemonHandlers, jobHandlers, type Serving } from './minion-requests.ts';
 import type { MinionPeer, Visitor } from './sessions.ts';
+import { superseded } from './standings.ts';
 import { Throttle } from './throttle.ts';
 
 type Hello = ParamsOf<MasterApi, 'hello'>;
+type Verdict = Partial<Omit<ResultOf<MasterApi, 'hello'>, 'now'>>;
 
 const GREETING_MS = 10_000;
+/** The other masters admit about this many in that time. */
+const DRAIN_STEP = { minions: 16, ms: 100 };
+const LONGEST_DRAIN_MS = 20_000;
 
 const REFUSALS = {
   pending: (id: string) => `its key is waiting to be accepted: run 'brine-key -a ${id}' on the master`,
@@ -28,24 +37,27 @@ const REFUSALS = {
   full: () => 'the master holds too many keys that nobody has accepted',
 };
 
-export function plainAddress(socket: { remoteAddress?: string | undefined }): string {
-  return socket.remoteAddress?.replace(/^::ffff:(?=\d+\.)/, '') ?? 'an unknown address';
-}
-
 export class Admission {
   readonly #throttle = new Throttle();
-  #isStopping = false;
+  #stoppingFor: string | undefined;
 
   constructor(private readonly serving: Serving) {}
 
-  /** The minions stay marked as connected: the next start of the master records why they were not. */
-  stop(reason: string): void {
-    this.#isStopping = true;
-    this.serving.sessions.closeAll(reason);
+  /** Lets every minion go. With `gradually`, at a pace that the other masters can take them in. */
+  async drain(reason: string, { gradually }: { gradually: boolean }): Promise<void> {
+    const { sessions } = this.serving;
+    this.#stoppingFor = reason;
+    const ids = gradually ? sessions.ids() : [];
+    const size = Math.max(DRAIN_STEP.minions, Math.ceil((ids.length * DRAIN_STEP.ms) / LONGEST_DRAIN_MS));
+    for (const group of inChunks(ids, size)) {
+      for (const id of group) sessions.cutOff(id, reason);
+      await sleep(DRAIN_STEP.ms);
+    }
+    sessions.closeAll(reason);
   }
 
-  admit(socket: TLSSocket): void {
-    const address = plainAddress(socket);
+  admit(socket: TLSSocket, address: string): void {
+    const { store, sessions, log, track } = this.serving;
     const key = peerKeyOf(socket);
     let visitor: Visitor | undefined;
     const timer = setTimeout(() => peer.close(`it did not say who it is within ${GREETING_MS / 1000} s`), GREETING_MS);
@@ -53,10 +65,10 @@ export class Admission {
       clearTimeout(timer);
       peer.handlers = {};
       visitor = { id: greeting.id, fingerprint: key?.fingerprint ?? '', address, peer };
-      this.serving.sessions.add(visitor);
-      const outcome = await this.#greet(visitor, key, greeting).catch((error) => ({ refusal: messageOf(error) }));
-      if ('refusal' in outcome) this.#refuse(visitor, outcome.refusal);
-      return { hasData: false, ...outcome, now: this.serving.store.now() };
+      sessions.add(visitor);
+      const verdict = await this.#greet(visitor, key, greeting).catch((error) => this.#apologise(error));
+      if (verdict.refusal !== undefined) this.#refuse(visitor, verdict.refusal, verdict.isTemporary);
+      return { hasData: false, ...verdict, now: store.now() };
     };
     const peer: MinionPeer = new Peer(socket, {
       local: masterApi,
@@ -64,8 +76,9 @@ export class Admission {
       handlers: { hello },
       maxMessageBytes: MAX_GREETING_BYTES,
       heartbeat: HEARTBEAT,
-      onBug: (method, error) =>
-        this.serving.log.error(`Handling '${method}' from ${address} failed: ${messageOf(error)}`),
+      now: () => store.now(),
+      around: (method, work) => track(`answering ${method} from ${visitor?.id ?? address}`, work),
+      onBug: (method, error) => log.error(`Handling '${method}' from ${address} failed: ${messageOf(error)}`),
       onClose: (reason) => {
         clearTimeout(timer);
         if (visitor) this.#part(visitor, reason);
@@ -74,26 +87,37 @@ export class Admission {
     });
   }
 
-  async #greet(
-    visitor: Visitor,
-    key: PublicKey | undefined,
-    hello: Hello,
-  ): Promise<{ refusal: string } | { hasData: boolean }> {
-    const { config, store, sessions, log } = this.serving;
-    const { id, address, peer } = visitor;
-    const problem = idProblem(id);
-    const limit = setting(config.opts, 'max_minions');
-    if (!key) return { refusal: 'it showed no key' };
-    if (problem) return { refusal: `its id cannot be used: ${problem}` };
-    if (hello.protocol < OLDEST_PROTOCOL || hello.protocol > PROTOCOL) {
-      return {
-        refusal: `it speaks protocol ${hello.protocol} and this master ${OLDEST_PROTOCOL} to ${PROTOCOL}: upgrade masters first`,
-      };
+  /** Whoever is asking has shown no accepted key, so the details stay in the log. */
+  #apologise(error: unknown): Verdict {
+    if (error instanceof StoreUnavailable)
+      return { refusal: "the master's database is unavailable", isTemporary: true };
+    this.#warnOnce(`A key could not be checked: ${messageOf(error)}`);
+    return { refusal: "the master could not check its key; the master's log says why", isTemporary: true };
+  }
+
+  #objection(id: string, { protocol }: Hello): string | undefined {
+    const { config, sessions } = this.serving;
+    const [problem, limit] = [idProblem(id), setting(config.opts, 'max_minions')];
+    if (problem) return `its id cannot be used: ${problem}`;
+    if (protocol < OLDEST_PROTOCOL || protocol > PROTOCOL) {
+      return `it speaks protocol ${protocol} and this master ${OLDEST_PROTOCOL} to ${PROTOCOL}: upgrade masters first`;
     }
-    if (limit && sessions.countDaemons(id) >= limit) return { refusal: `the master has its max_minions of ${limit}` };
+    return limit && sessions.countDaemons(id) >= limit ? `the master has its max_minions of ${limit}` : undefined;
+  }
+
+  async #greet(visitor: Visitor, key: PublicKey | undefined, hello: Hello): Promise<Verdict> {
+    const { config, store, sessions, lease, log } = this.serving;
+    const { id, address, peer } = visitor;
+    if (this.#stoppingFor !== undefined) return { refusal: this.#stoppingFor, isTemporary: true };
+    if (!key) return { refusal: 'it showed no key' };
+    const objection = this.#objection(id, hello);
+    if (objection) return { refusal: objection };
 
     const policy = keyPolicy(config, id, (message) => this.#warnOnce(message));
-    const { state, replaced, arrival } = await store.write(async (transaction) => {
+    const { version, journal, instance: run, attempt, isReturning } = hello;
+    const arrival = { master: lease.id, address, version, journal, run, attempt, isReturning };
+    const outcome = await store.write(async (transaction) => {
+      if (!(await holdsLease(transaction.db, arrival.master))) return undefined;
       const offer = await offerKey(transaction, {
         id,
         key,
@@ -102,46 +126,41 @@ export class Admission {
         isOpen: setting(config.opts, 'open_mode'),
       });
       const isDaemon = offer.state === 'accepted' && hello.role === 'minion';
-      const details = { address, version: hello.version, journal: hello.journal };
-      return { ...offer, arrival: isDaemon ? await recordArrival(transaction, id, details) : undefined };
+      return { ...offer, welcome: isDaemon ? await recordArrival(transaction, id, arrival) : undefined };
     });
+    if (!outcome) return { refusal: 'the master is renewing its lease', isTemporary: true };
+    const { state, replaced, welcome } = outcome;
     if (state !== 'accepted') return { refusal: REFUSALS[state](id) };
     if (replaced) {
       log.warning(`open_mode let a new key from ${address} take over the id ${id}`);
       sessions.cutOff(id, 'its key was replaced', key.fingerprint);
     }
+    if (welcome && 'refusal' in welcome) return welcome;
+    visitor.isAdmitted = true;
     peer.allowMessagesUpTo(MAX_MESSAGE_BYTES);
     peer.handlers = jobHandlers(this.serving, visitor);
-    if (!arrival) return { hasData: true };
+    if (!welcome) return { hasData: true };
 
-    const daemon = { epoch: arrival.epoch, instance: hello.instance };
-    this.#supersede(visitor, daemon.instance);
-    visitor.daemon = daemon;
+    if (welcome.clone !== undefined) {
+      log.error(`Two machines, at ${address} and ${welcome.clone}, have the id and key of ${id}. ${CLONE_ADVICE}`);
+    }
+    for (const earlier of sessions.visitors(id)) if (earlier.daemon) earlier.peer.close(superseded(address));
+    const daemon = (visitor.daemon = { epoch: welcome.epoch, instance: run, journal });
     peer.handlers = { ...peer.handlers, ...daemonHandlers(this.serving, visitor, daemon) };
     log.info(`Minion ${id} connected from ${address}`);
     // It may have gone while its arrival was being committed.
     if (peer.closedFor !== undefined) this.#part(visitor, peer.closedFor);
-    return { hasData: arrival.hasData };
+    return { hasData: welcome.hasData };
   }
 
-  #supersede({ id, address }: Visitor, instance: string): void {
-    for (const earlier of this.serving.sessions.visitors(id)) {
-      if (!earlier.daemon) continue;
-      if (earlier.daemon.instance !== instance && earlier.address !== address) {
-        this.#warnOnce(`Two machines may share the id and key of ${id}: ${earlier.address} and ${address}`);
-      }
-      earlier.peer.close(`a newer connection from ${address} took its place`);
-    }
-  }
-
-  #refuse({ id, address, peer }: Visitor, refusal: string): void {
+  #refuse({ id, address, peer }: Visitor, refusal: string, isTemporary = false): void {
     // The reply has to leave first.
     setImmediate(() => peer.close(refusal));
     const isNew = this.#warnOnce(`Refused ${JSON.stringify(id.slice(0, 255))} from ${address}: ${refusal}`);
-    if (!isNew) return;
+    if (!isNew || isTemporary) return;
     const data = dict({ id, address, reason: refusal });
     const about = { minion: idProblem(id) ? null : id };
-    this.#record(this.serving.store.write((transaction) => appendEvent(transaction, 'brine/refused', data, about)));
+    this.#record((transaction) => appendEvent(transaction, 'brine/refused', data, about));
   }
 
   #part(visitor: Visitor, reason: string): void {
@@ -149,15 +168,16 @@ export class Admission {
     const { sessions, store, log } = this.serving;
     sessions.remove(visitor);
     if (!daemon) return log.debug(`A connection of ${id} from ${address} ended: ${reason}`);
-    if (this.#isStopping) return;
-    log.warning(`Minion ${id} at ${address} left: ${reason}`);
-    this.#record(
-      store.write((transaction) => recordDeparture(transaction, { id, ...daemon }, reason, peer.lastHeardAt)),
-    );
+    const byMaster = reason === this.#stoppingFor;
+    log.log(byMaster ? 'info' : 'warning', `Minion ${id} at ${address} left: ${reason}`);
+    const departure = { reason, address, byMaster, lastSeen: store.now() - Math.round(peer.silentMs) };
+    this.#record((transaction) => recordDeparture(transaction, { id, ...daemon }, departure));
   }
 
-  #record(write: Promise<unknown>): void {
-    write.catch((error) => this.#warnOnce(`A minion's coming or going was not stored: ${messageOf(error)}`));
+  #record(work: (transaction: Transaction) => Promise<unknown>): void {
+    const complain = (error: unknown) =>
+      this.#warnOnce(`A minion's coming or going was not stored: ${messageOf(error)}`);
+    this.serving.store.insist(work).catch(complain);
   }
 
   #warnOnce(message: string): boolean {

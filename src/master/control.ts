@@ -5,17 +5,24 @@ import { decodeValue } from '../link/codec.ts';
 import { publicKeyOf } from '../link/identity.ts';
 import type { Handlers } from '../link/peer.ts';
 import { listKeys } from '../store/keys.ts';
+import { liveMasters } from '../store/masters.ts';
+import { BrineError } from '../system/failure.ts';
 import { readEvents } from './event-feed.ts';
 import { changeKeys } from './key-changes.ts';
+import type { RunnerContext } from './runners/declare.ts';
 import type { Services } from './services.ts';
 import { resolveTarget } from './targeting.ts';
 
-/** With `isLive` false, for a command that opened the store itself, whatever needs minions is refused. */
-export function localControl(services: Services, { isLive }: { isLive: boolean }): Control {
+/** A command that opened the store itself reaches minions only through the other masters of a shared one. */
+export function localControl(services: Services, place: RunnerContext['place']): Control {
   const { config, store, jobs } = services;
-  const whenLive = <T>(work: () => T): T => {
-    if (!isLive) throw masterNotRunning(config);
-    return work();
+  const { isShared, label } = store.engine;
+  const isLive = async () => place === 'daemon' || (isShared && (await liveMasters(store.db, store.now())).length > 0);
+  const whenLive = async <T>(work: () => Promise<T>): Promise<T> => {
+    if (await isLive()) return work();
+    throw isShared
+      ? new BrineError('master.unreachable', `no master is running on ${label}`)
+      : masterNotRunning(config);
   };
   const handlers: Required<Handlers<ControlApi>> = {
     'target.resolve': ({ tgt, ...rest }) => resolveTarget(store.db, config.opts, { tgt: decodeValue(tgt), ...rest }),
@@ -25,7 +32,7 @@ export function localControl(services: Services, { isLive }: { isLive: boolean }
     'keys.list': async () => ({ master: publicKeyOf(services.identity), keys: await listKeys(store.db) }),
     'keys.change': ({ action, keys }) => changeKeys(services, action, keys),
     'runner.call': async (call) =>
-      (await import('./runners/index.ts')).callRunner({ ...services, control, isLive }, call),
+      (await import('./runners/index.ts')).callRunner({ ...services, control, isLive, place }, call),
   };
   const control = (async (method: keyof ControlApi, params: never) => handlers[method](params)) as Control;
   return control;

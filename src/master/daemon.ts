@@ -1,23 +1,44 @@
-// The master's daemon: its socket, its port, and the timers between them.
+// The master's daemon: its socket, its port, and the chores between them.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { controlApi, controlSocket } from '../client/control-api.ts';
 import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
 import { listenLocal } from '../link/local-socket.ts';
 import { forwardTo, Peer } from '../link/peer.ts';
-import { readFact, setFact } from '../store/facts.ts';
-import { recordMasterOutage } from '../store/minions.ts';
+import { StoreUnavailable } from '../store/engine.ts';
+import { liveMasters } from '../store/masters.ts';
 import { BrineError } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
+import { StallWatch } from '../system/stalls.ts';
 import { Admission } from './admission.ts';
+import { Chores } from './chores.ts';
 import { localControl } from './control.ts';
 import { Dispatcher } from './dispatcher.ts';
+import { Lease } from './lease.ts';
 import { listenForMinions } from './listener.ts';
-import { openServices } from './services.ts';
+import { openServices, type Services } from './services.ts';
+import { enforceStandings } from './standings.ts';
 
 const OPEN_MODE_WARNING = `open_mode is on: ANYONE who can reach this master can join as ANY minion, take over its id, and read its pillar.
 Turn it off unless the network is wholly trusted.`;
 
-/** Returns the way to stop it. Jobs carry on, and their results wait on the minions. */
+const DATABASE_RETRY_MS = 1000;
+/** A database that does not answer must not keep a master from stopping. */
+const LAST_WRITE_MS = 5000;
+
+/** At boot the database may well come up after the master does. */
+async function whenDatabaseIsUp(log: Logger, open: () => Promise<Services>): Promise<Services> {
+  for (let complaint = ''; ; await sleep(DATABASE_RETRY_MS)) {
+    try {
+      return await open();
+    } catch (error) {
+      if (!(error instanceof StoreUnavailable) || error.isRefusal) throw error;
+      if (error.message !== complaint) log.error(`Waiting to start: ${(complaint = error.message)}`);
+    }
+  }
+}
+
+/** Returns the way to stop it. Jobs carry on, and their results go to another master or wait on the minions. */
 export async function startMaster(
   config: Config,
   log: Logger,
@@ -25,36 +46,46 @@ export async function startMaster(
 ): Promise<(reason: string) => Promise<void>> {
   const { opts } = config;
   if (setting(opts, 'open_mode')) log.log('critical', OPEN_MODE_WARNING);
-  const services = await openServices(config, log, helperScript);
-  const { store, sessions, identity } = services;
+  const { track } = new StallWatch('master', log);
+  const services = await whenDatabaseIsUp(log, () => openServices(config, log, helperScript, track));
+  const { store, identity } = services;
 
   // The socket is also the lock, and listens before the port: whoever sees the port open can use the commands.
-  const handlers = forwardTo(controlApi, localControl(services, { isLive: true }));
+  const handlers = forwardTo(controlApi, localControl(services, 'daemon'));
   const onBug = (method: string, error: unknown) =>
     log.error(`'${method}' failed: ${error instanceof Error ? error.stack : ''}`);
+  const around = (method: string, work: () => unknown) => track(`answering a command's ${method}`, work);
   const socket = await listenLocal(
     controlSocket(config),
-    (each) => new Peer(each, { local: controlApi, remote: {}, handlers, onBug }),
+    (each) => new Peer(each, { local: controlApi, remote: {}, handlers, onBug, around }),
   );
   if (!socket) throw new BrineError('config.invalid', `another master is already running in ${config.folders.run}`);
-  const markAlive = () =>
-    store.write((transaction) => setFact(transaction, 'master_alive_at', String(transaction.now)));
-  await store.write(async (transaction) =>
-    recordMasterOutage(transaction, Number((await readFact(transaction.db, 'master_alive_at')) ?? 0)),
-  );
 
-  const dispatcher = new Dispatcher(store, sessions, opts, log);
-  const admission = new Admission({ ...services, dispatcher });
-  dispatcher.start();
-  const [host, port] = [setting(opts, 'interface'), setting(opts, 'ret_port')];
-  const listener = await listenForMinions({ host, port, identity, log, onConnection: (each) => admission.admit(each) });
-  log.info(`Listening for minions on ${host} port ${port}`);
+  const [chores, lease] = [new Chores(log, track), new Lease(services)];
+  await lease.take();
+  await lease.keep(chores);
+  const dispatcher = new Dispatcher(services, lease);
+  dispatcher.start(chores);
+  enforceStandings(services, chores);
+  const admission = new Admission({ ...services, dispatcher, lease });
+  const listener = await listenForMinions({
+    opts,
+    identity,
+    log,
+    unreadiness: () => (lease.isFresh ? undefined : 'the database is unavailable'),
+    onConnection: (each, address) => admission.admit(each, address),
+  }).catch(async (error) => {
+    await lease.release();
+    throw error;
+  });
 
+  const briefly = <T>(work: Promise<T>) => Promise.race([work.catch(() => undefined), sleep(LAST_WRITE_MS, undefined)]);
   return async (reason) => {
     listener.close();
-    dispatcher.stop();
-    admission.stop(reason);
-    await markAlive().catch(() => {});
+    const masters = await briefly(liveMasters(store.db, store.now()));
+    await admission.drain(reason, { gradually: masters?.some(({ id }) => id !== lease.id) ?? false });
+    chores.stop();
+    await briefly(lease.release());
     services.files.stop();
     services.pillar.stop();
     socket.close();

@@ -14,7 +14,7 @@ import { nextNews } from './waiting.ts';
 
 const PAGE_EVENTS = 100;
 const PAGE_BYTES = 512 * 1024;
-const LONGEST_POLL_MS = 20_000;
+const LONGEST_POLL_MS = 5000;
 
 export async function readEvents(store: Store, from: number | null): Promise<ResultOf<ControlApi, 'events.read'>> {
   if (from === null) return { cursor: await lastEventSeq(store.db), events: [] };

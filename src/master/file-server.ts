@@ -43,6 +43,11 @@ export class FileServer {
     return this.#helper.request('files.hash', file);
   }
 
+  /** A digest of each environment of the file and pillar roots, for comparing masters. */
+  treeDigests(): Promise<Record<string, string>> {
+    return this.#helper.request('trees.digest', null);
+  }
+
   async read({
     saltenv,
     path,

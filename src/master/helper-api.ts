@@ -17,6 +17,7 @@ export const helperApi = {
   },
   'pillar.compile': { params: subject, result: data },
   'pillar.top': { params: subject, result: data },
+  'trees.digest': { params: z.null(), result: z.record(z.string(), z.string()) },
   'files.manifest': jobRequests['files.manifest'],
   'files.hash': jobRequests['files.hash'],
 } satisfies Api;

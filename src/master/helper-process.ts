@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import type { Duplex } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import type { Config } from '../config/load.ts';
+import { Dict } from '../lang/values.ts';
 import { encodeValue } from '../link/codec.ts';
 import { LinkClosed, type ParamsOf, Peer, type ResultOf } from '../link/peer.ts';
 import { BrineError } from '../system/failure.ts';
@@ -72,6 +73,7 @@ export class HelperProcess {
     // A session of its own lets an overdue helper be ended with the commands that it started.
     const child = spawn(process.execPath, [fileURLToPath(this.script)], {
       detached: true,
+      env: { ...process.env, BRINE_DATABASE: undefined },
       stdio: ['ignore', 'ignore', 'inherit', 'pipe'],
     });
     const peer: HelperPeer = new Peer(child.stdio[HELPER_DESCRIPTOR] as Duplex, {
@@ -81,7 +83,9 @@ export class HelperProcess {
       onClose: (reason) => reason === OVERDUE && child.pid !== undefined && signalTree(child.pid, 'SIGKILL'),
     });
     child.on('error', (error) => peer.close(error.message));
-    peer.notify('configure', { opts: encodeValue(this.config.opts), folders: this.config.folders });
+    // The database's password must not reach a minion through a pillar template or `pillar_opts`.
+    const opts = new Dict(this.config.opts).set('database', null);
+    peer.notify('configure', { opts: encodeValue(opts), folders: this.config.folders });
     return peer;
   }
 }

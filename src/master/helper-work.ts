@@ -1,11 +1,12 @@
 // Inside a helper process: compiles pillar, and lists and hashes the file roots.
+import { createHash } from 'node:crypto';
 import type { Config } from '../config/load.ts';
 import type { LocalFile } from '../files/roots.ts';
 import { decodeDict, encodeWithin } from '../link/codec.ts';
 import { MAX_RESULT_BYTES } from '../link/limits.ts';
 import type { Handlers, ParamsOf } from '../link/peer.ts';
 import type { Manifest } from '../link/protocol.ts';
-import { fileRoots } from '../runtime/roots.ts';
+import { fileRoots, pillarRoots } from '../runtime/roots.ts';
 import { failureCodeOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { versionOf } from './file-server.ts';
@@ -62,6 +63,21 @@ export function helperHandlers(config: Config, log: Logger): Handlers<HelperApi>
         files.push([path, file.size, file.mode, hash]);
       }
       return { files, directories: [...directories], emptyDirectories: [...emptyDirectories], symlinks: [...symlinks] };
+    },
+    async 'trees.digest'() {
+      const digests: Record<string, string> = {};
+      for (const [kind, tree] of Object.entries({ states: roots(), pillar: pillarRoots(config.opts) })) {
+        for (const saltenv of tree.environments()) {
+          const digest = createHash('sha256');
+          // Two clones of one commit differ in their .git folders.
+          for (const path of tree.list(saltenv).files.filter((each) => !/(^|\/)\.git\//.test(each))) {
+            const file = tree.find(saltenv, path);
+            if (file) digest.update(`${path}\0${await hashOf(file).catch(nullUnlessBug)}\0`);
+          }
+          digests[`${kind}:${saltenv}`] = digest.digest('hex').slice(0, 16);
+        }
+      }
+      return digests;
     },
     'files.hash'({ saltenv, path }) {
       const file = roots().find(saltenv, path);

@@ -1,10 +1,12 @@
 // The one way to submit a job and to wait for it, whoever asks.
 import { createHash, randomInt } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Away, ControlApi, Submission } from '../client/control-api.ts';
 import type { Dict } from '../lang/values.ts';
 import { decodeSpec, isReturn } from '../link/job.ts';
 import type { ParamsOf, ResultOf } from '../link/peer.ts';
 import { advanceBatch, neverStarted, settle } from '../store/assignments.ts';
+import { StoreUnavailable } from '../store/engine.ts';
 import { answersAfter, assignmentsOf, createJob, jobByKey, jobSpec, type NewJob, unanswered } from '../store/jobs.ts';
 import { describeAbsence, type Presence, presenceOf } from '../store/minions.ts';
 import type { Store, Transaction } from '../store/store.ts';
@@ -16,6 +18,7 @@ import { nextNews } from './waiting.ts';
 const LONG_GONE_MS = 60_000;
 /** After a master's start, the time that minions get to redial before their silence means anything. */
 export const REJOIN_MS = 30_000;
+const UNCERTAIN_COMMIT_MS = 60_000;
 const LOOK_AGAIN_MS = 1000;
 const LONGEST_POLL_MS = 20_000;
 
@@ -31,6 +34,23 @@ export class JobService {
 
   /** The job is committed before this returns. */
   async submit(submission: Submission): Promise<ResultOf<ControlApi, 'job.submit'>> {
+    // After a commit that broke off, only the database can say whether there is a job, so it is worth waiting for.
+    for (let deadline: number | undefined; ; await sleep(LOOK_AGAIN_MS)) {
+      try {
+        return await this.#submitOnce(submission);
+      } catch (error) {
+        if (!(error instanceof StoreUnavailable)) throw error;
+        if (error.mayHaveCommitted) deadline ??= performance.now() + UNCERTAIN_COMMIT_MS;
+        if (deadline === undefined) throw new StoreUnavailable(`${error.message}. No job was made`);
+        if (performance.now() < deadline) continue;
+        throw new StoreUnavailable(
+          `${error.message}. The job may have been stored: check jobs.list_jobs once it is back`,
+        );
+      }
+    }
+  }
+
+  async #submitOnce(submission: Submission): Promise<ResultOf<ControlApi, 'job.submit'>> {
     const { idempotencyKey, delimiter, subset } = submission;
     const spec = decodeSpec(submission.spec);
     const match = await resolveTarget(this.store.db, this.opts, { ...spec, delimiter });

@@ -1,77 +1,88 @@
-// The master's port: TLS handshakes at a bounded rate, so that a storm of redials does not stop the work under way.
-import { createServer as createTcpServer, type Server, type Socket } from 'node:net';
-import { createServer as createTlsServer, type TLSSocket } from 'node:tls';
-import { tlsOptions } from '../link/identity.ts';
-import { BrineError, errorCode, messageOf } from '../system/failure.ts';
+// The master's one port. The first bytes of a connection tell a PROXY header, TLS and HTTP apart.
+import { createServer, type Server, type Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
+import { setting } from '../config/settings.ts';
+import type { Dict } from '../lang/values.ts';
+import { readProxyHeader } from '../link/proxy-header.ts';
+import { BrineError, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
-import { plainAddress } from './admission.ts';
+import { Handshakes } from './handshakes.ts';
+import { httpPort } from './http-port.ts';
+import { plainAddress, Proxies } from './proxies.ts';
 import { Throttle } from './throttle.ts';
 
-const HANDSHAKES_PER_TICK = 8;
-const TICK_MS = 50;
-/** A minion gives an attempt 3 s, so one that has waited this long is not worth a handshake. */
-const LONGEST_WAIT_MS = 2500;
-const HANDSHAKE_MS = 10_000;
+const FIRST_BYTES_MS = 10_000;
+const TLS_RECORD = 0x16;
+const ZEROMQ_GREETING = 0xff;
 
 export interface ListenOptions {
-  readonly host: string;
-  readonly port: number;
+  readonly opts: Dict;
   readonly identity: string;
   readonly log: Logger;
-  onConnection(socket: TLSSocket): void;
+  unreadiness(): string | undefined;
+  onConnection(socket: TLSSocket, address: string): void;
 }
 
-export async function listenForMinions({ host, port, identity, log, onConnection }: ListenOptions): Promise<Server> {
+export async function listenForMinions({
+  opts,
+  identity,
+  log,
+  unreadiness,
+  onConnection,
+}: ListenOptions): Promise<Server> {
   const throttle = new Throttle();
   const warn = (message: string) => throttle.allows(message) && log.warning(message);
-  const tls = createTlsServer(
-    { ...tlsOptions(identity), requestCert: true, handshakeTimeout: HANDSHAKE_MS },
-    onConnection,
-  );
-  tls.on('tlsClientError', (error, socket) => {
-    // A balancer's bare TCP check connects and hangs up.
-    if (errorCode(error) !== 'ECONNRESET') {
-      warn(
-        `A connection from ${plainAddress(socket)} is not from a Brine minion: ${errorCode(error) ?? error.message}`,
-      );
-    }
+  const proxies = new Proxies(opts);
+  const handshakes = new Handshakes(identity, warn, onConnection);
+  const serveHttp = httpPort({
+    unreadiness,
+    onTunnel: (stream, from, forwardedFor) => handshakes.offer(stream, proxies.clientOf(from, forwardedFor)),
+  });
+  const refuse = (socket: Socket, address: string, why: string) => {
     socket.destroy();
-  });
-
-  const waiting: { socket: Socket; since: number }[] = [];
-  let allowance = HANDSHAKES_PER_TICK;
-  let refill: NodeJS.Timeout | undefined;
-  const admit = () => {
-    while (waiting[0] && performance.now() - waiting[0].since > LONGEST_WAIT_MS) {
-      waiting.shift()?.socket.destroy();
-      warn('More minions are connecting than can be admitted at once; the rest will try again');
-    }
-    for (; allowance > 0 && waiting[0]; allowance--) {
-      const { socket } = waiting.shift()!;
-      // Reading the address now keeps it known after the socket has failed.
-      if (!socket.destroyed && socket.remoteAddress) tls.emit('connection', socket);
-      else socket.destroy();
-    }
-    if (allowance === HANDSHAKES_PER_TICK) return;
-    refill ??= setTimeout(() => {
-      [allowance, refill] = [HANDSHAKES_PER_TICK, undefined];
-      admit();
-    }, TICK_MS);
+    warn(`Refused a connection from ${address}: ${why}`);
   };
-  const server = createTcpServer({ pauseOnConnect: true, noDelay: true }, (socket) => {
-    waiting.push({ socket: socket.on('error', () => {}), since: performance.now() });
-    admit();
+  const route = (socket: Socket, address: string, first: number) => {
+    if (first === TLS_RECORD) handshakes.offer(socket, address);
+    else if (/[A-Z]/.test(String.fromCharCode(first))) serveHttp(socket, address);
+    else if (first === ZEROMQ_GREETING)
+      refuse(socket, address, 'it speaks ZeroMQ: Salt minions cannot join a Brine master');
+    else refuse(socket, address, 'it speaks neither TLS nor HTTP');
+  };
+
+  const server = createServer({ noDelay: true }, (socket) => {
+    const from = plainAddress(socket.remoteAddress);
+    // A balancer's bare check connects and hangs up, which is worth no line in the log.
+    const timer = setTimeout(() => socket.destroy(), FIRST_BYTES_MS);
+    let received: Buffer = Buffer.alloc(0);
+    const onData = (chunk: Buffer) => {
+      received = Buffer.concat([received, chunk]);
+      try {
+        const header = readProxyHeader(received);
+        if (header === 'incomplete') return;
+        const objection = header === 'none' ? undefined : proxies.objectionToHeader(from);
+        if (objection) throw new Error(objection);
+        const { length, address } = header === 'none' ? { length: 0, address: from } : header;
+        if (received.length === length) return;
+        clearTimeout(timer);
+        socket.pause().off('data', onData).unshift(received.subarray(length));
+        route(socket, plainAddress(address ?? from), received.readUInt8(length));
+      } catch (error) {
+        refuse(socket, from, messageOf(error));
+      }
+    };
+    socket.on('data', onData).on('error', () => {});
+    socket.once('close', () => clearTimeout(timer));
   });
 
+  const [host, port] = [setting(opts, 'interface').replace(/^\[(.*)\]$/, '$1'), setting(opts, 'ret_port')];
   await new Promise<void>((resolve, reject) => {
     server.once('error', (error) =>
       reject(new BrineError('config.invalid', `cannot listen for minions: ${messageOf(error)}`)),
     );
     // Salt's default means "every address". Left out, Node listens on IPv6 too where the host has it.
-    server.listen(
-      { port, backlog: 4096, ...(host !== '0.0.0.0' && { host: host.replace(/^\[(.*)\]$/, '$1') }) },
-      resolve,
-    );
+    server.listen({ port, backlog: 4096, ...(host !== '0.0.0.0' && { host }) }, resolve);
   });
+  log.info(`Listening for minions on ${host} port ${port}`);
   return server.on('error', (error) => warn(`Accepting a connection failed: ${messageOf(error)}`));
 }

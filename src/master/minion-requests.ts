@@ -9,14 +9,18 @@ import { markRunning, reconcile, recordAnswer, recordProgress, settle } from '..
 import { appendEvent } from '../store/events.ts';
 import { createJob, jobByKey } from '../store/jobs.ts';
 import { announceStart, storeMinionData } from '../store/minions.ts';
+import { isCurrent } from '../store/presence.ts';
+import type { Transaction } from '../store/store.ts';
 import { BrineError } from '../system/failure.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { changeKeys } from './key-changes.ts';
+import type { Lease } from './lease.ts';
 import type { Services } from './services.ts';
 import { Session, type Visitor } from './sessions.ts';
 
 export interface Serving extends Services {
   readonly dispatcher: Dispatcher;
+  readonly lease: Lease;
 }
 
 /** The master's settings that govern a state run on a minion, as in Salt. */
@@ -88,22 +92,29 @@ export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Han
 export function daemonHandlers(
   serving: Serving,
   visitor: Visitor,
-  { epoch, instance }: NonNullable<Visitor['daemon']>,
+  { epoch, instance, journal }: NonNullable<Visitor['daemon']>,
 ): Handlers<MasterApi> {
   const { store, dispatcher } = serving;
   const { id, peer } = visitor;
-  const session = new Session(id, epoch, peer);
+  const session = new Session(id, epoch, journal, peer);
+  /** A connection that has been superseded changes nothing. The minion says it all again on its new one. */
+  const write = async <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> => {
+    const done = await store.write(async (each) => (await isCurrent(each.db, session)) && { result: await work(each) });
+    if (done) return done.result;
+    peer.close('the store no longer counts this connection');
+    throw new BrineError('master.unreachable', 'the connection has been superseded');
+  };
   return {
     async 'minion.sync'({ grains: claimed, pillar: own, ...environments }) {
       const grains = grainsOf(id, claimed);
       const pillar = own ?? (await serving.pillar.compile({ id, grains, ...environments }));
       // A pillar with errors is incomplete, and a target such as `not I@role:db` must not be judged by it.
       const data = decodeDict(pillar).has('_errors') ? { grains } : { grains, pillar };
-      await store.write((transaction) => storeMinionData(transaction, session, data));
+      await write((transaction) => storeMinionData(transaction, id, data));
       return pillar;
     },
     async 'jobs.reconcile'({ held }) {
-      const { open, resend } = await store.write(async (transaction) => {
+      const { open, resend } = await write(async (transaction) => {
         await announceStart(transaction, id, instance);
         return reconcile(transaction, session, new Set(held));
       });
@@ -113,11 +124,11 @@ export function daemonHandlers(
       await dispatcher.deliver(new Set([id]));
       return null;
     },
-    'job.started': ({ jid, pid }) => store.write((transaction) => markRunning(transaction, { jid, minion: id }, pid)),
+    'job.started': ({ jid, pid }) => write((transaction) => markRunning(transaction, { jid, minion: id }, pid)),
     'job.progress': ({ jid, progress }) =>
-      store.write((transaction) => recordProgress(transaction, { jid, minion: id }, progress)),
+      write((transaction) => recordProgress(transaction, { jid, minion: id }, progress)),
     async 'job.finish'({ jid, answer }) {
-      const isNew = await store.write((transaction) => recordAnswer(transaction, { jid, minion: id }, answer));
+      const isNew = await write((transaction) => recordAnswer(transaction, { jid, minion: id }, answer));
       if (!isNew) serving.log.debug(`Minion ${id} answered job ${jid}, which is not open on it`);
       session.setOpen(jid, false);
       return null;

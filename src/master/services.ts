@@ -1,21 +1,24 @@
 // The parts of a master that work without listening. The daemon builds on them, and so do commands while it is down.
 import { join } from 'node:path';
-import type { Config } from '../config/load.ts';
-import { setting } from '../config/settings.ts';
+import { type Config, databaseUrl } from '../config/load.ts';
 import { generateIdentity } from '../link/identity.ts';
+import { Resolver } from '../link/resolver.ts';
+import type { Engine } from '../store/engine.ts';
 import { establishFact, readFact } from '../store/facts.ts';
-import { sqliteDialect } from '../store/sqlite.ts';
 import { Store } from '../store/store.ts';
 import { BrineError, failureCodeOf, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
+import { type Track, untracked } from '../system/stalls.ts';
 import { FileServer } from './file-server.ts';
 import { JobService } from './job-service.ts';
 import { PillarService } from './pillar-service.ts';
 import { Sessions } from './sessions.ts';
+import { Throttle } from './throttle.ts';
 
 export interface Services {
   readonly config: Config;
   readonly log: Logger;
+  readonly track: Track;
   readonly store: Store;
   /** The master's private key and certificate. */
   readonly identity: string;
@@ -26,24 +29,37 @@ export interface Services {
   close(): Promise<void>;
 }
 
-async function openStore({ opts, folders }: Config): Promise<Store> {
-  if (setting(opts, 'database') ?? process.env.BRINE_DATABASE) {
-    throw new BrineError(
-      'unsupported',
-      "the setting 'database' is not supported: the store is SQLite, in the master's data folder",
-    );
-  }
-  const file = join(folders.data, 'brine.db');
+export const sqliteFile = ({ folders }: Config) => join(folders.data, 'brine.db');
+
+/** Each database's driver is loaded only where it is used. */
+export async function engineFor(config: Config, log: Logger): Promise<Engine> {
+  const url = databaseUrl(config);
+  const throttle = new Throttle();
+  const resolver = new Resolver((message) => throttle.allows(message) && log.warning(message));
+  if (url) return (await import('../store/postgres.ts')).postgresEngine(url, resolver);
+  return (await import('../store/sqlite.ts')).sqliteEngine(sqliteFile(config));
+}
+
+async function openStore(config: Config, log: Logger, track: Track): Promise<Store> {
   try {
-    return await Store.open(sqliteDialect(file));
+    return await Store.open(await engineFor(config, log), track);
   } catch (error) {
+    if (databaseUrl(config)) throw error;
     const code = failureCodeOf(error);
-    throw new BrineError(code === 'internal' ? 'store.failed' : code, `cannot open ${file}: ${messageOf(error)}`);
+    throw new BrineError(
+      code === 'internal' ? 'store.failed' : code,
+      `cannot open ${sqliteFile(config)}: ${messageOf(error)}`,
+    );
   }
 }
 
-export async function openServices(config: Config, log: Logger, helperScript: URL): Promise<Services> {
-  const store = await openStore(config);
+export async function openServices(
+  config: Config,
+  log: Logger,
+  helperScript: URL,
+  track = untracked,
+): Promise<Services> {
+  const store = await openStore(config, log, track);
   let identity = await readFact(store.db, 'master_identity');
   if (identity === undefined) {
     const fresh = await generateIdentity();
@@ -59,6 +75,7 @@ export async function openServices(config: Config, log: Logger, helperScript: UR
   return {
     config,
     log,
+    track,
     store,
     identity,
     files,

@@ -1,7 +1,7 @@
 // The connections that this master holds, by minion.
 import type { Peer } from '../link/peer.ts';
 import type { MasterApi, MinionApi } from '../link/protocol.ts';
-import type { Holder } from '../store/assignments.ts';
+import type { Holder } from '../store/presence.ts';
 
 export type MinionPeer = Peer<MasterApi, MinionApi>;
 
@@ -12,6 +12,7 @@ export class Session implements Holder {
   constructor(
     readonly id: string,
     readonly epoch: number,
+    readonly journal: string,
     readonly peer: MinionPeer,
   ) {}
 
@@ -27,8 +28,10 @@ export interface Visitor {
   readonly fingerprint: string;
   readonly address: string;
   readonly peer: MinionPeer;
+  /** Set once the store has said that its key is accepted. */
+  isAdmitted?: boolean;
   /** Set once the store has taken it as the id's daemon. */
-  daemon?: { readonly epoch: number; readonly instance: string };
+  daemon?: { readonly epoch: number; readonly instance: string; readonly journal: string };
   session?: Session;
 }
 
@@ -43,6 +46,10 @@ export class Sessions {
   remove(visitor: Visitor): void {
     const visitors = this.#byId.get(visitor.id);
     if (visitors?.delete(visitor) && visitors.size === 0) this.#byId.delete(visitor.id);
+  }
+
+  ids(): string[] {
+    return [...this.#byId.keys()];
   }
 
   visitors(id: string): Visitor[] {

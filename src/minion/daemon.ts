@@ -11,6 +11,7 @@ import { execute, isReadOnly, newJob } from '../runtime/execute.ts';
 import { createRegistry } from '../runtime/registry.ts';
 import { BrineError, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
+import { StallWatch } from '../system/stalls.ts';
 import { answerOf } from './answer.ts';
 import { jobContext } from './context.ts';
 import { type DaemonApi, daemonApi, daemonSocket, JOB_PATIENCE_MS, type WorkOrder } from './daemon-api.ts';
@@ -33,8 +34,10 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
   const id = await minionId(config, { remember: true });
   const problem = idProblem(id);
   if (problem) throw new BrineError('config.invalid', `the id '${id}' cannot be used: ${problem}`);
+  const { track } = new StallWatch('minion', log);
   const data = new OwnData(id, config, log);
-  await data.collectGrains();
+  const collectGrains = () => track('collecting grains', () => data.collectGrains());
+  await collectGrains();
   const identity = await loadOrCreateIdentity(config);
 
   // The socket is also the lock: nothing below may run beside another daemon. No await may follow before `handlers` is set.
@@ -51,6 +54,7 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
     log,
     id,
     identity,
+    track,
     role: 'minion',
     journal: journal.open(),
     handlers: { 'job.start': (delivery) => desk.accept(delivery) },
@@ -64,7 +68,7 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
   const outbox = new Outbox((jid, answer) => insist('job.finish', { jid, answer }), log);
   const registry = createRegistry(config.opts);
   const refresh = async (withGrains: boolean) => {
-    if (withGrains) await data.collectGrains();
+    if (withGrains) await collectGrains();
     await data.sync(request);
   };
 
@@ -72,6 +76,7 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
     journal,
     outbox,
     log,
+    track,
     maxWorkers: setting(config.opts, 'process_count_max'),
     masterNow: () => link.clock.now(),
     async inProcess({ jid, spec }) {
@@ -80,7 +85,8 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
       if (!(await isReadOnly(registry, call.fun))) return undefined;
       const surroundings = { config, log, registry, sources: sourcesThrough(request, config, log) };
       const host = { refreshGrains: () => refresh(true), refreshPillar: () => refresh(false) };
-      return async () => answerOf(await execute(jobContext(surroundings, data, newJob(jid, call.fun), host), call));
+      const run = () => execute(jobContext(surroundings, data, newJob(jid, call.fun), host), call);
+      return async () => answerOf(await track(`running ${String(call.fun)} for job ${jid}`, run));
     },
     startWorker: (jid) => startWorker(workerScript, jid, jobMarker(config, jid)),
     workOrder: ({ jid, spec }) =>
@@ -105,12 +111,12 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
   };
 
   const inBackground = (what: string, work: () => Promise<void>) => () =>
-    void work().catch((error) => log.error(`${what} failed: ${messageOf(error)}`));
-  const updateGrains = inBackground('Collecting grains', async () => {
+    void track(what, work).catch((error) => log.error(`The minion failed in ${what}: ${messageOf(error)}`));
+  const updateGrains = inBackground('updating grains', async () => {
     await data.resolveNames();
     if (!data.isSynced && link.clock.isKnown) await data.sync(insist);
   });
-  const tidy = inBackground('Tidying up', async () => {
+  const tidy = inBackground('tidying up', async () => {
     if (link.clock.isKnown) desk.forgetOldIds();
     pruneContent(contentFolder(config));
   });

@@ -6,6 +6,7 @@ import type { MinionApi } from '../link/protocol.ts';
 import { failureCodeOf, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { type ProcessIdentity, signalTree, type Tree, treeMembers } from '../system/processes.ts';
+import type { Track } from '../system/stalls.ts';
 import type { Journal } from './journal.ts';
 import type { Outbox } from './outbox.ts';
 import { adoptWorker, type Worker } from './worker-process.ts';
@@ -16,6 +17,7 @@ export interface JobDeskParts {
   readonly journal: Journal;
   readonly outbox: Outbox;
   readonly log: Logger;
+  readonly track: Track;
   /** Not positive for no limit. */
   readonly maxWorkers: number;
   /** The latest that the master's clock can read. */
@@ -128,7 +130,8 @@ export class JobDesk {
       order = this.parts.workOrder(delivery);
       // The process comes first so that the journal can name it, and its start-up hides the sync.
       worker = await this.parts.startWorker(jid);
-      journal.begin(jid, { startBy, spec, worker: worker.identity });
+      const entry = { startBy, spec, worker: worker.identity };
+      await this.parts.track(`syncing job ${jid} to the journal`, () => journal.begin(jid, entry));
     } catch (error) {
       worker?.release();
       if (hasSlot) this.#workers--;

@@ -3,15 +3,20 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
-import { type Address, dial, formatAddress, parseAddress } from '../link/dial.ts';
+import { type Address, formatAddress, parseAddress } from '../link/address.ts';
+import { RemoteClock } from '../link/clock.ts';
+import { dial } from '../link/dial.ts';
 import { HEARTBEAT, steadyNow } from '../link/heartbeat.ts';
 import { peerKeyOf } from '../link/identity.ts';
+import { watchForNewAddress, watchSource } from '../link/own-address.ts';
 import { type Handlers, LinkClosed, Peer, type Requester } from '../link/peer.ts';
 import { type MasterApi, masterApi, type MinionApi, minionApi, PROTOCOL } from '../link/protocol.ts';
-import { BrineError, messageOf } from '../system/failure.ts';
+import { Resolver } from '../link/resolver.ts';
+import { trustedAuthorities } from '../system/authorities.ts';
+import { BrineError, failureCodeOf, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
+import { type Track, untracked } from '../system/stalls.ts';
 import { BRINE_VERSION } from '../system/version.ts';
-import { MasterClock } from './clock.ts';
 import { trustMaster } from './keys.ts';
 
 export type MasterPeer = Peer<MinionApi, MasterApi>;
@@ -24,6 +29,7 @@ export interface LinkOptions {
   readonly role: 'minion' | 'call';
   readonly journal?: string;
   readonly handlers?: Handlers<MinionApi>;
+  readonly track?: Track;
   /** Runs on each accepted connection. If it throws, the connection is made again. */
   readonly onAccepted?: (peer: MasterPeer, masterHasData: boolean) => Promise<void>;
 }
@@ -33,41 +39,74 @@ class Refused extends Error {}
 
 const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 10_000;
+/** Someone is waiting for a job's answer, and few minions have one at any moment. */
+const LONGEST_DELAY_WITH_WORK_MS = 2000;
 /** A connection that lasted this long was healthy, and its end starts the back-off afresh. */
 const HEALTHY_MS = 5000;
 const REPEAT_COMPLAINT_MS = 600_000;
+const STORE_RETRY_MS = 1000;
+
+export function masterAddresses({ opts }: Config): Address[] {
+  const addresses = setting(opts, 'master').map((text) => parseAddress(text, setting(opts, 'master_port')));
+  if (addresses.length === 0) throw new BrineError('config.invalid', "the setting 'master' names no master");
+  return addresses;
+}
 
 export class MasterLink {
-  readonly clock = new MasterClock();
+  readonly clock = new RemoteClock();
+  readonly #addresses: Address[];
+  readonly #resolver = new Resolver((message) => this.#complain(message));
   readonly #instance = randomUUID();
-  readonly #stopping = new AbortController();
   readonly #wakers = new Set<() => void>();
   readonly #complaints = new Map<string, number>();
+  /** Aborted to cut short the present attempt or the pause after it. */
+  #turn = new AbortController();
   #peer: MasterPeer | undefined;
   #whyDown = 'no connection has been made yet';
+  #attempts = 0;
+  #failures = 0;
+  #wasAccepted = false;
   #isRefused = false;
+  #isStopped = false;
   #hasWork = false;
 
-  constructor(private readonly options: LinkOptions) {}
+  constructor(private readonly options: LinkOptions) {
+    this.#addresses = masterAddresses(options.config);
+  }
 
   /** Dials until `stop`. */
   async run(): Promise<void> {
     const { opts } = this.options.config;
-    const addresses = setting(opts, 'master').map((text) => parseAddress(text, setting(opts, 'master_port')));
-    let turn = setting(opts, 'random_master') ? Math.floor(Math.random() * addresses.length) : 0;
-    for (let failures = 0; !this.#stopping.signal.aborted; failures++) {
-      const address = addresses[turn++ % addresses.length]!;
-      const began = performance.now();
-      if ((await this.#connectOnce(address)) && performance.now() - began > HEALTHY_MS) failures = 0;
-      const patience = this.#isRefused ? Math.max(1, setting(opts, 'acceptance_wait_time')) * 1000 : Infinity;
-      const delay = Math.min(FIRST_DELAY_MS * 2 ** Math.floor(failures / addresses.length), LONGEST_DELAY_MS, patience);
-      await sleep(delay * (0.5 + Math.random() / 2), undefined, { signal: this.#stopping.signal }).catch(() => {});
+    const addresses = this.#addresses;
+    const onNewAddress = () => this.redial('this host has a new address');
+    let stopWatching = watchForNewAddress(onNewAddress);
+    for (
+      let next = setting(opts, 'random_master') ? Math.floor(Math.random() * addresses.length) : 0;
+      !this.#isStopped;
+    ) {
+      const { signal } = (this.#turn = new AbortController());
+      const address = addresses[next++ % addresses.length]!;
+      const connection = await this.#connect(address, signal);
+      if (connection) {
+        stopWatching();
+        await this.#serve(address, connection);
+        stopWatching = watchForNewAddress(onNewAddress);
+      }
+      await sleep(this.#nextDelay(), undefined, { signal }).catch(() => {});
     }
+    stopWatching();
+  }
+
+  /** Gives up the present connection, attempt or pause, and dials at once. */
+  redial(reason: string): void {
+    this.#failures = 0;
+    this.#peer?.close(reason);
+    this.#turn.abort(new Error(reason));
   }
 
   stop(reason: string): void {
-    this.#stopping.abort();
-    this.#peer?.close(reason);
+    this.#isStopped = true;
+    this.redial(reason);
     this.#setDown(reason, true);
   }
 
@@ -79,85 +118,109 @@ export class MasterLink {
   /** A note is dropped while the link is down; the next handshake makes up for it. */
   readonly notify: MasterPeer['notify'] = (method, params) => this.#peer?.notify(method, params);
 
-  /** Requests made through this are sent again on each new connection, for as long as the patience lasts. */
+  /** Requests made through this outlast the connection and outages of the store, for as long as the patience does. */
   requester(patienceMs: number): Requester<MasterApi> {
     return async (method, params) => {
       let deadline: number | undefined;
       for (;;) {
+        let outage: unknown;
         try {
           if (this.#peer) return await this.#peer.request(method, params);
         } catch (error) {
-          if (!(error instanceof LinkClosed)) throw error;
+          if (failureCodeOf(error) === 'store.unavailable') outage = error;
+          else if (!(error instanceof LinkClosed)) throw error;
         }
         deadline ??= performance.now() + patienceMs;
-        const isHopeless = this.#stopping.signal.aborted || (this.#isRefused && this.options.role === 'call');
-        if (isHopeless || performance.now() >= deadline) throw new BrineError('master.unreachable', this.#whyDown);
-        await this.#nextChange(deadline);
+        const isHopeless = this.#isStopped || (this.#isRefused && this.options.role === 'call');
+        if (isHopeless || performance.now() >= deadline)
+          throw outage ?? new BrineError('master.unreachable', this.#whyDown);
+        await this.#nextChange(Math.min(deadline - performance.now(), outage ? STORE_RETRY_MS : LONGEST_DELAY_MS));
       }
     };
   }
 
-  #nextChange(deadline: number): Promise<void> {
+  #nextDelay(): number {
+    const rounds = Math.floor(this.#failures++ / this.#addresses.length);
+    const whenRefused = Math.max(1, setting(this.options.config.opts, 'acceptance_wait_time')) * 1000;
+    const longest = this.#isRefused ? whenRefused : this.#hasWork ? LONGEST_DELAY_WITH_WORK_MS : Infinity;
+    return Math.min(FIRST_DELAY_MS * 2 ** rounds, LONGEST_DELAY_MS, longest) * (0.5 + Math.random() / 2);
+  }
+
+  #nextChange(atMostMs: number): Promise<void> {
     return new Promise((resolve) => {
       const wake = () => {
         clearTimeout(timer);
         this.#wakers.delete(wake);
         resolve();
       };
-      const timer = setTimeout(wake, Math.min(deadline - performance.now(), LONGEST_DELAY_MS));
+      const timer = setTimeout(wake, atMostMs);
       this.#wakers.add(wake);
     });
   }
 
-  /** Returns when the connection has ended: true if it had been accepted. */
-  async #connectOnce(address: Address): Promise<boolean> {
-    const master = `master ${formatAddress(address)}`;
-    let connection;
+  async #connect(address: Address, signal: AbortSignal): Promise<Connection | undefined> {
     try {
-      connection = await this.#greet(address);
+      return await this.#greet(address, signal);
     } catch (error) {
-      this.#setDown(`cannot join ${master}: ${messageOf(error)}`, error instanceof Refused);
-      return false;
+      this.#setDown(`cannot join master ${formatAddress(address)}: ${messageOf(error)}`, error instanceof Refused);
+      return undefined;
     }
-    const { peer, closed, hasData } = connection;
+  }
+
+  /** Returns when the connection has ended. */
+  async #serve(address: Address, { peer, closed, hasData }: Connection): Promise<void> {
+    const [master, began] = [`master ${formatAddress(address)}`, performance.now()];
     this.options.log.log(this.#complaints.size ? 'warning' : 'info', `Connected to ${master}`);
     this.#complaints.clear();
-    [this.#peer, this.#isRefused] = [peer, false];
+    [this.#peer, this.#isRefused, this.#wasAccepted] = [peer, false, true];
     peer.setHasWork(this.#hasWork);
     for (const wake of this.#wakers) wake();
     await this.options.onAccepted?.(peer, hasData).catch((error) => peer.close(`joining failed: ${messageOf(error)}`));
     this.#setDown(`lost ${master}: ${await closed}`, false);
-    return true;
+    if (performance.now() - began > HEALTHY_MS) this.#failures = 0;
   }
 
-  async #greet(address: Address): Promise<{ peer: MasterPeer; closed: Promise<string>; hasData: boolean }> {
-    const { config, id, identity, role, journal = '', handlers = {}, log } = this.options;
-    const socket = await dial(address, identity, setting(config.opts, 'source_address') || undefined);
+  async #greet(address: Address, signal: AbortSignal): Promise<Connection> {
+    const { config, id, identity, role, journal = '', handlers = {}, log, track = untracked } = this.options;
+    const { tls, tcp } = await dial(address, {
+      identity,
+      signal,
+      resolver: this.#resolver,
+      localAddress: setting(config.opts, 'source_address') || undefined,
+      authorities: () => trustedAuthorities(config.opts),
+    });
     try {
-      const key = peerKeyOf(socket);
+      const key = peerKeyOf(tls);
       if (!key) throw new Error('it showed no key');
       trustMaster(config, key.fingerprint);
     } catch (error) {
-      socket.destroy();
+      tcp.destroy();
       throw new Refused(messageOf(error));
     }
     let onClose: (reason: string) => void = () => {};
     const closed = new Promise<string>((resolve) => (onClose = resolve));
-    const peer: MasterPeer = new Peer(socket, {
+    const peer: MasterPeer = new Peer(tls, {
       local: minionApi,
       remote: masterApi,
       handlers,
       heartbeat: HEARTBEAT,
       onClose,
+      around: (method, work) => track(`taking the master's ${method}`, work),
       onClock: (...reading) => this.clock.observe(...reading),
       onBug: (method, error) => log.error(`Handling '${method}' failed: ${messageOf(error)}`),
     });
+    const stopWatching = watchSource(tcp, (gone) => {
+      peer.close(`this host's address ${gone} is gone`);
+      this.redial('this host lost an address');
+    });
+    void closed.then(stopWatching);
     try {
       const askedAt = steadyNow();
-      const hello = { protocol: PROTOCOL, version: BRINE_VERSION, id, role, journal, instance: this.#instance };
-      const { refusal, now, hasData } = await peer.request('hello', hello);
-      if (refusal !== undefined) throw new Refused(refusal);
-      if (this.#stopping.signal.aborted) throw new Error(this.#whyDown);
+      const about = { instance: this.#instance, attempt: ++this.#attempts, isReturning: this.#wasAccepted };
+      const hello = { protocol: PROTOCOL, version: BRINE_VERSION, id, role, journal, ...about };
+      const { refusal, isTemporary, now, hasData } = await peer.request('hello', hello);
+      if (refusal !== undefined) throw isTemporary ? new Error(refusal) : new Refused(refusal);
+      if (this.#isStopped) throw new Error(this.#whyDown);
       this.clock.observe(now, askedAt, steadyNow());
       return { peer, closed, hasData };
     } catch (error) {
@@ -170,9 +233,19 @@ export class MasterLink {
     [this.#peer, this.#whyDown, this.#isRefused] = [undefined, why, isRefused];
     for (const wake of this.#wakers) wake();
     // `brine-call` reports a refusal as its own error.
-    if (this.#stopping.signal.aborted || (isRefused && this.options.role === 'call')) return;
-    if (performance.now() - (this.#complaints.get(why) ?? -Infinity) < REPEAT_COMPLAINT_MS) return;
-    this.#complaints.set(why, performance.now());
-    this.options.log.warning(`${why.charAt(0).toUpperCase()}${why.slice(1)}. Trying again.`);
+    if (this.#isStopped || (isRefused && this.options.role === 'call')) return;
+    this.#complain(`${why.charAt(0).toUpperCase()}${why.slice(1)}. Trying again.`);
   }
+
+  #complain(message: string): void {
+    if (performance.now() - (this.#complaints.get(message) ?? -Infinity) < REPEAT_COMPLAINT_MS) return;
+    this.#complaints.set(message, performance.now());
+    this.options.log.warning(message);
+  }
+}
+
+interface Connection {
+  readonly peer: MasterPeer;
+  readonly closed: Promise<string>;
+  readonly hasData: boolean;
 }

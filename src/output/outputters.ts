@@ -45,6 +45,7 @@ const OUTPUTTERS = new Map<string, Outputter>(
       const layout = typeof indent !== 'number' ? {} : indent < 0 ? { flowStyle: true } : { indent };
       return [dumpYaml(data, { flowStyle: false, allowUnicode: true, ...layout }).replace(/\n$/, '')];
     },
+    pprint: async (data) => [(await import('../lang/python/pretty.ts')).prettyFormat(data)],
     raw: (data) => [repr(data)],
     txt(data) {
       if (!(data instanceof Dict)) return [str(data)];

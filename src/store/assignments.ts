@@ -2,17 +2,12 @@
 import { type Answer, explanation, isReturn, type JobStatus, OPEN_STATUSES } from '../link/job.ts';
 import { appendEvent } from './events.ts';
 import { describeAbsence, presenceOf } from './minions.ts';
+import type { Holder } from './presence.ts';
 import { inChunks, type Transaction } from './store.ts';
 
 export interface AssignmentKey {
   readonly jid: string;
   readonly minion: string;
-}
-
-/** A minion's connection, as the store knew it when it was made. */
-export interface Holder {
-  readonly id: string;
-  readonly epoch: number;
 }
 
 export interface Delivery extends AssignmentKey {
@@ -292,18 +287,36 @@ export async function abandonJobs(transaction: Transaction, minion: string, why:
   }
 }
 
-/** What a slow poll finds for connected minions: turns that have come, and deliveries that were never acknowledged. */
-export async function dueDeliveries({ db, now }: Transaction, unacknowledgedMs: number) {
-  const connected = db.selectFrom('minions').select('id').where('left_at', 'is', null);
+/** After a restore, when any of them may have run since the backup. None is ever sent again. */
+export async function loseUnfinished(transaction: Transaction): Promise<number> {
+  const { db } = transaction;
+  const open = await db
+    .selectFrom('assignments')
+    .select(['jid', 'minion'])
+    .where('status', 'in', OPEN_STATUSES)
+    .execute();
+  // Out of their turns, they cannot release one another.
+  await db.updateTable('assignments').set({ start_by: null }).where('status', 'in', OPEN_STATUSES).execute();
+  for (const key of open) await settle(transaction, key, lost('The store was restored from a backup.'), OPEN_STATUSES);
+  await db.updateTable('assignments').set({ journal: null }).where('status', '=', 'lost').execute();
+  return open.length;
+}
+
+/** What a slow poll finds for one master's minions: turns that have come, and deliveries that were never acknowledged. */
+export async function dueDeliveries(
+  { db, now }: Pick<Transaction, 'db' | 'now'>,
+  master: string,
+  unacknowledgedMs: number,
+) {
+  const connected = db.selectFrom('minions').select('id').where('left_at', 'is', null).where('master', '=', master);
   const rows = db.selectFrom('assignments').select(['jid', 'minion', 'start_by']).where('minion', 'in', connected);
   return {
     due: await rows.where('status', '=', 'queued').where('not_before', '<=', now).execute(),
     unacknowledged: await rows
       .where('status', '=', 'sent')
       .where('sent_at', '<', now - unacknowledgedMs)
-      .where('journal', '=', (row) =>
-        row.selectFrom('minions').select('minions.journal').whereRef('minions.id', '=', 'assignments.minion'),
-      )
+      // The caller compares this with the journal of the connection that it would send on.
+      .select('journal')
       .execute(),
   };
 }

@@ -1,4 +1,4 @@
-// The event log. One process writes it, so sequence numbers commit in order and a reader's cursor never skips.
+// The event log. Writers take turns, so sequence numbers commit in order and a reader's cursor never skips.
 import type { Dict } from '../lang/values.ts';
 import { encodeValue } from '../link/codec.ts';
 import type { Db, Schema } from './schema.ts';

@@ -101,6 +101,7 @@ async function putKey(transaction: Transaction, row: KeyRow): Promise<boolean> {
 
 async function dismiss(transaction: Transaction, id: string, why: string): Promise<void> {
   await transaction.db.deleteFrom('minions').where('id', '=', id).execute();
+  transaction.news.standings.add(id);
   await abandonJobs(transaction, id, why);
 }
 

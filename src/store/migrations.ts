@@ -1,104 +1,125 @@
 // The schema's history. It only goes forward: never change a step that has been released, add one.
 import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import { BrineError } from '../system/failure.ts';
+import type { Engine } from './engine.ts';
 import type { Db } from './schema.ts';
 
 const required = (column: ColumnDefinitionBuilder) => column.notNull();
 const primary = (column: ColumnDefinitionBuilder) => column.primaryKey().notNull();
 
-async function createTables({ schema }: Db): Promise<void> {
+async function createTables(db: Db, { types }: Engine): Promise<void> {
+  const { schema } = db;
+  const [text, blob] = [sql.raw(types.text), sql.raw(types.blob)];
   await schema
     .createTable('minion_keys')
-    .addColumn('id', 'text', required)
-    .addColumn('state', 'text', required)
-    .addColumn('pem', 'text', required)
-    .addColumn('fingerprint', 'text', required)
-    .addColumn('address', 'text', required)
+    .addColumn('id', text, required)
+    .addColumn('state', text, required)
+    .addColumn('pem', text, required)
+    .addColumn('fingerprint', text, required)
+    .addColumn('address', text, required)
     .addColumn('changed_at', 'bigint', required)
     .addPrimaryKeyConstraint('minion_keys_key', ['id', 'state'])
     .execute();
   await schema
+    .createTable('masters')
+    .addColumn('id', text, primary)
+    .addColumn('name', text, required)
+    .addColumn('version', text, required)
+    .addColumn('started_at', 'bigint', required)
+    .addColumn('alive_at', 'bigint', required)
+    .addColumn('trees', text)
+    .addColumn('surveyed_at', 'bigint')
+    .execute();
+  await schema
     .createTable('minions')
-    .addColumn('id', 'text', primary)
+    .addColumn('id', text, primary)
     .addColumn('epoch', 'bigint', required)
     .addColumn('left_at', 'bigint')
-    .addColumn('left_reason', 'text')
+    .addColumn('left_reason', text)
     .addColumn('last_seen', 'bigint')
-    .addColumn('address', 'text')
-    .addColumn('version', 'text')
-    .addColumn('journal', 'text')
-    .addColumn('instance', 'text')
-    .addColumn('grains', 'blob')
-    .addColumn('pillar', 'blob')
+    .addColumn('master', text)
+    .addColumn('run', text)
+    .addColumn('attempt', 'bigint')
+    .addColumn('clone_address', text)
+    .addColumn('clone_seen_at', 'bigint')
+    .addColumn('address', text)
+    .addColumn('version', text)
+    .addColumn('journal', text)
+    .addColumn('instance', text)
+    .addColumn('grains', blob)
+    .addColumn('pillar', blob)
     .execute();
   await schema
     .createTable('jobs')
-    .addColumn('jid', 'text', primary)
-    .addColumn('idempotency_key', 'text', (column) => column.unique())
+    .addColumn('jid', text, primary)
+    .addColumn('idempotency_key', text, (column) => column.unique())
     .addColumn('created_at', 'bigint', required)
     .addColumn('ttl', 'bigint', required)
     .addColumn('batch_size', 'integer')
     .addColumn('batch_wait', 'bigint', required)
     .addColumn('failhard', 'integer', required)
-    .addColumn('spec', 'blob', required)
+    .addColumn('spec', blob, required)
     .execute();
   await schema
     .createTable('assignments')
-    .addColumn('jid', 'text', (column) => column.notNull().references('jobs.jid').onDelete('cascade'))
-    .addColumn('minion', 'text', required)
-    .addColumn('status', 'text', required)
+    .addColumn('jid', text, (column) => column.notNull().references('jobs.jid').onDelete('cascade'))
+    .addColumn('minion', text, required)
+    .addColumn('status', text, required)
     .addColumn('position', 'integer', required)
     .addColumn('not_before', 'bigint')
     .addColumn('start_by', 'bigint')
-    .addColumn('journal', 'text')
+    .addColumn('journal', text)
     .addColumn('sent_at', 'bigint')
     .addColumn('started_at', 'bigint')
     .addColumn('finished_at', 'bigint')
     .addColumn('pid', 'integer')
-    .addColumn('progress', 'text')
+    .addColumn('progress', text)
     .addColumn('retcode', 'integer')
-    .addColumn('failure', 'text')
-    .addColumn('outputter', 'text')
+    .addColumn('failure', text)
+    .addColumn('outputter', text)
     .addColumn('event_seq', 'bigint')
     .addColumn('value_bytes', 'integer')
-    .addColumn('value', 'blob')
+    .addColumn('value', blob)
     .addPrimaryKeyConstraint('assignments_key', ['jid', 'minion'])
     .execute();
   await schema
     .createTable('events')
-    .addColumn('seq', 'integer', (column) => column.primaryKey().autoIncrement())
-    .addColumn('tag', 'text', required)
+    .addColumn('seq', sql.raw(types.serialKey))
+    .addColumn('tag', text, required)
     .addColumn('at', 'bigint', required)
-    .addColumn('origin', 'text', (column) => column.unique())
-    .addColumn('jid', 'text')
-    .addColumn('minion', 'text')
-    .addColumn('data', 'blob')
+    .addColumn('origin', text, (column) => column.unique())
+    .addColumn('jid', text)
+    .addColumn('minion', text)
+    .addColumn('data', blob)
     .execute();
   const assignments = (name: string, columns: string[]) =>
     schema.createIndex(`assignments_by_${name}`).on('assignments').columns(columns).execute();
   await assignments('minion', ['minion', 'status']);
   await assignments('deadline', ['status', 'start_by']);
   await assignments('answer', ['jid', 'event_seq']);
+  await sql`create index events_by_minion on events (minion, seq) where jid is null and minion is not null`.execute(db);
 }
 
 const STEPS = [createTables];
 
-/** Run it inside a transaction. */
-export async function migrate(db: Db): Promise<void> {
+export const SCHEMA_VERSION = STEPS.length;
+
+/** Run it inside a transaction that has taken its turn. */
+export async function migrate(db: Db, engine: Engine, target = SCHEMA_VERSION): Promise<void> {
   await sql`create table if not exists facts (name text primary key not null, value text not null)`.execute(db);
   const stored = await db.selectFrom('facts').select('value').where('name', '=', 'schema').executeTakeFirst();
   const version = Number(stored?.value ?? 0);
-  if (version > STEPS.length) {
+  if (version > SCHEMA_VERSION) {
     throw new BrineError(
       'unsupported',
-      `the database has schema ${version}, from a newer release; this one knows ${STEPS.length}`,
+      `the database has schema ${version}, from a newer release; this one knows ${SCHEMA_VERSION}`,
     );
   }
-  if (version === STEPS.length) return;
-  for (const step of STEPS.slice(version)) await step(db);
+  if (version >= target) return;
+  for (const step of STEPS.slice(version, target)) await step(db, engine);
   await db.deleteFrom('facts').where('name', '=', 'schema').execute();
   await db
     .insertInto('facts')
-    .values({ name: 'schema', value: String(STEPS.length) })
+    .values({ name: 'schema', value: String(target) })
     .execute();
 }

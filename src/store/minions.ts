@@ -1,4 +1,4 @@
-// Accepted minions: whether each is connected, why it left, and its grains and pillar.
+// Accepted minions, with their grains and pillar.
 import type { Selectable } from 'kysely';
 import { dict } from '../lang/values.ts';
 import { describeMoment } from '../system/time.ts';
@@ -21,54 +21,6 @@ export async function enrolMinion({ db, now }: Transaction, id: string): Promise
     .execute();
 }
 
-export async function recordArrival(
-  { db, now }: Transaction,
-  id: string,
-  details: { address: string; version: string; journal: string },
-): Promise<{ epoch: number; hasData: boolean }> {
-  const { epoch, grains, pillar } = await db
-    .updateTable('minions')
-    .set((row) => ({ ...details, epoch: row('epoch', '+', 1), left_at: null, left_reason: null, last_seen: now }))
-    .where('id', '=', id)
-    .returning((row) => [
-      'epoch',
-      row('grains', 'is not', null).as('grains'),
-      row('pillar', 'is not', null).as('pillar'),
-    ])
-    .executeTakeFirstOrThrow();
-  return { epoch, hasData: Boolean(grains && pillar) };
-}
-
-export async function recordDeparture(
-  transaction: Transaction,
-  { id, epoch }: { id: string; epoch: number },
-  reason: string,
-  lastSeen: number,
-): Promise<void> {
-  const { db, now, news } = transaction;
-  await db
-    .updateTable('minions')
-    .set({ left_at: now, left_reason: reason, last_seen: lastSeen })
-    .where('id', '=', id)
-    .where('epoch', '=', epoch)
-    .execute();
-  await appendEvent(transaction, `brine/minion/${id}/left`, dict({ id, reason }), { minion: id });
-  news.hasDepartures = true;
-}
-
-/** At a master's start. Their absence counts from now, since they had no master to come back to. */
-export async function recordMasterOutage({ db, now }: Transaction, lastAliveAt: number): Promise<void> {
-  await db
-    .updateTable('minions')
-    .set((row) => ({
-      left_at: now,
-      left_reason: 'the master stopped',
-      last_seen: row.case().when('last_seen', '>', lastAliveAt).then(row.ref('last_seen')).else(lastAliveAt).end(),
-    }))
-    .where('left_at', 'is', null)
-    .execute();
-}
-
 /** Fires the `start` event once for each run of the daemon. */
 export async function announceStart(transaction: Transaction, id: string, instance: string): Promise<void> {
   const changed = await transaction.db
@@ -86,10 +38,10 @@ export async function announceStart(transaction: Transaction, id: string, instan
 
 export async function storeMinionData(
   { db }: Transaction,
-  { id, epoch }: { id: string; epoch: number },
+  id: string,
   data: Partial<Record<DataKind, Uint8Array>>,
 ): Promise<void> {
-  await db.updateTable('minions').set(data).where('id', '=', id).where('epoch', '=', epoch).execute();
+  await db.updateTable('minions').set(data).where('id', '=', id).execute();
 }
 
 export async function clearMinionData(

@@ -8,6 +8,18 @@ export interface Schema {
   facts: { name: string; value: string };
   /** An id has at most one key that is not `denied`, and one that is: the latest rival for the id. */
   minion_keys: { id: string; state: KeyState; pem: string; fingerprint: string; address: string; changed_at: number };
+  /** One row for each running master, which it renews as a lease. */
+  masters: {
+    /** New for each lease, so that a master which lost one cannot pass for its former self. */
+    id: string;
+    name: string;
+    version: string;
+    started_at: number;
+    alive_at: number;
+    /** As JSON, the digest of each environment of its file and pillar roots at `surveyed_at`. */
+    trees: string | null;
+    surveyed_at: number | null;
+  };
   /** One row for each accepted key. */
   minions: {
     id: string;
@@ -17,6 +29,14 @@ export interface Schema {
     left_at: number | null;
     left_reason: string | null;
     last_seen: number | null;
+    /** The master that holds its connection. It stays set after a departure that was the master's doing. */
+    master: string | null;
+    /** The run of the daemon that last connected, and which of that run's attempts it was. */
+    run: string | null;
+    attempt: number | null;
+    /** Another live machine with this id and key. */
+    clone_address: string | null;
+    clone_seen_at: number | null;
     address: string | null;
     version: string | null;
     journal: string | null;

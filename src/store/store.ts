@@ -1,18 +1,11 @@
 // The database, with batched commits and a word to whoever should look at what changed.
-import { type Dialect, Kysely } from 'kysely';
-import { BrineError, messageOf } from '../system/failure.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Kysely } from 'kysely';
+import { type Track, untracked } from '../system/stalls.ts';
+import { type Engine, StoreUnavailable } from './engine.ts';
 import { migrate } from './migrations.ts';
+import { News } from './news.ts';
 import type { Db, Schema } from './schema.ts';
-
-/** Only says "look now": correctness comes from the rows. */
-export class News {
-  /** Jobs whose callers have something to read. */
-  readonly jobs = new Set<string>();
-  /** Minions that have something to be sent. */
-  readonly deliveries = new Set<string>();
-  hasEvents = false;
-  hasDepartures = false;
-}
 
 export interface Transaction {
   readonly db: Db;
@@ -20,32 +13,50 @@ export interface Transaction {
   readonly news: News;
 }
 
+type Work<T> = (transaction: Transaction) => Promise<T>;
+
 interface Write {
-  work(transaction: Transaction): Promise<unknown>;
+  readonly work: Work<unknown>;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
 
-/** Bounds how long one commit keeps the master from its connections. */
+/** Bounds how long one commit keeps this master from its connections, and other masters from their turns. */
 const MAX_WRITES_PER_COMMIT = 500;
+const RETRY_MS = 500;
 
 export class Store {
   readonly #queue: Write[] = [];
   readonly #listeners = new Set<(news: News) => void>();
   #draining: Promise<void> | undefined;
+  #stopListening: (() => void) | undefined;
+  #isClosed = false;
 
   private constructor(
     readonly db: Db,
-    readonly now: () => number,
+    readonly engine: Engine,
+    private readonly track: Track,
   ) {}
 
-  static async open(dialect: Dialect, now: () => number = Date.now): Promise<Store> {
-    const db = new Kysely<Schema>({ dialect });
-    await db.transaction().execute(migrate);
-    return new Store(db, now);
+  /** Masters that start together take turns here too, so one makes the schema and the rest find it. */
+  static async open(engine: Engine, track = untracked): Promise<Store> {
+    const store = new Store(new Kysely<Schema>({ dialect: engine.dialect }), engine, track);
+    try {
+      await store.write(({ db }) => migrate(db, engine));
+      return store;
+    } catch (error) {
+      await store.close();
+      throw error;
+    }
   }
 
+  now(): number {
+    return this.engine.now();
+  }
+
+  /** Hears of every commit, this master's or another's. */
   onNews(listener: (news: News) => void): () => void {
+    this.#stopListening ??= this.engine.listen((news) => this.#tell(news));
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
@@ -54,14 +65,27 @@ export class Store {
    * Resolves once the work is committed, together with whatever else was waiting. Writes run in the order given.
    * Work may be rolled back and run again, so it must change nothing outside the transaction.
    */
-  write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+  write<T>(work: Work<T>): Promise<T> {
     return new Promise<T>((resolve, reject) => {
       this.#queue.push({ work, resolve, reject });
       this.#draining ??= this.#drain();
     });
   }
 
+  /** Writes as soon as the database is back. The work must be harmless to commit twice. */
+  async insist<T>(work: Work<T>, patienceMs = Infinity): Promise<T> {
+    for (const deadline = performance.now() + patienceMs; ; await sleep(RETRY_MS)) {
+      try {
+        return await this.write(work);
+      } catch (error) {
+        if (!(error instanceof StoreUnavailable) || this.#isClosed || performance.now() > deadline) throw error;
+      }
+    }
+  }
+
   async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#stopListening?.();
     await this.#draining;
     await this.db.destroy();
   }
@@ -77,25 +101,27 @@ export class Store {
   async #commit(writes: readonly Write[]): Promise<void> {
     const news = new News();
     const results: unknown[] = [];
+    const inTurn = async (db: Db) => {
+      const now = await this.engine.takeTurn(db);
+      for (const { work } of writes) results.push(await work({ db, now, news }));
+      if (!news.isEmpty) await this.engine.announce(db, news);
+    };
     try {
-      await this.db.transaction().execute(async (db) => {
-        for (const { work } of writes) results.push(await work({ db, now: this.now(), news }));
-      });
+      await this.track('writing to the database', () => this.db.transaction().execute(inTurn));
     } catch (error) {
       // One bad write must not fail its neighbours.
-      if (writes.length > 1) for (const write of writes) await this.#commit([write]);
-      else writes[0]?.reject(explain(error));
+      if (writes.length > 1 && !(error instanceof StoreUnavailable))
+        for (const write of writes) await this.#commit([write]);
+      else for (const { reject } of writes) reject(error);
       return;
     }
     writes.forEach((write, index) => write.resolve(results[index]));
-    for (const listener of this.#listeners) listener(news);
+    this.#tell(news);
   }
-}
 
-function explain(error: unknown): unknown {
-  if (!(error instanceof Error) || error.name !== 'SqliteError') return error;
-  const isFull = 'code' in error && error.code === 'SQLITE_FULL';
-  return new BrineError(isFull ? 'disk.full' : 'store.failed', `the master's database failed: ${messageOf(error)}`);
+  #tell(news: News): void {
+    if (!news.isEmpty) for (const listener of this.#listeners) listener(news);
+  }
 }
 
 /** Lists are split to stay far below a database's limit on parameters. */

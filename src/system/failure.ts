@@ -54,6 +54,7 @@ export const FAILURES = {
   'state.locked': [true, 'Wait for the other state run, or pass queue=True.'],
   'state.none': [false, 'There were no states to run. Check state.show_top and state.show_sls.'],
   'store.failed': [true, "Check the master's disk and database."],
+  'store.unavailable': [true, 'Check that the database is running and that the master can reach it.'],
   internal: [false, 'This is a bug in Brine. The debug log has the details.'],
   interrupted: [false, 'The process died during the job. Check what it had done before repeating it.'],
   unsupported: [false, 'docs/salt-differences.md lists what is not supported.'],

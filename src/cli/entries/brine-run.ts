@@ -14,7 +14,7 @@ import {
   refuseOptions,
   runCommand,
 } from '../command.ts';
-import { reachMaster } from '../master-access.ts';
+import { reachMaster, throughStore } from '../master-access.ts';
 import { addOutputOptions, type OutputFlags, outputOverrides, Printer } from '../printer.ts';
 
 interface Flags extends CommonFlags, OutputFlags, ArgumentFlags {
@@ -42,7 +42,10 @@ await runCommand<Flags>(command, async (flags, given) => {
   const printer = new Printer(config.opts, flags);
   const isPing = /^manage\.(status|up|down)$/.test(fun) && !words.some((word) => word.startsWith('timeout='));
   const arg = parseArguments(isPing && flags.timeout ? [...words, `timeout=${flags.timeout}`] : words, flags.unparsed);
-  const control = await reachMaster(config, new URL('master-helper.js', import.meta.url));
+  const control = await (fun.startsWith('store.') ? throughStore : reachMaster)(
+    config,
+    new URL('master-helper.js', import.meta.url),
+  );
   if (fun === 'state.event') return (await import('../watch-events.ts')).watchEvents(control, arg);
   const { value, outputter, isFailure } = await control('runner.call', {
     fun,

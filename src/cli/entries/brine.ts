@@ -1,5 +1,4 @@
 // Runs a function on the minions that a target matches.
-import { connectToMaster, masterNotRunning } from '../../client/connection.ts';
 import type { Away, Control } from '../../client/control-api.ts';
 import { followJob, type MinionAnswer } from '../../client/follow.ts';
 import { setting } from '../../config/settings.ts';
@@ -8,6 +7,7 @@ import { encodeValue } from '../../link/codec.ts';
 import { configFor, EXIT, newCommand, runCommand } from '../command.ts';
 import { addJobOptions, type JobFlags, submissionOf, targetOf } from '../job-options.ts';
 import { awayReporter, howToFollow, printSummary, warnOfUnmatched } from '../job-report.ts';
+import { reachMaster } from '../master-access.ts';
 import { outputOverrides, Printer } from '../printer.ts';
 import { say, warn } from '../streams.ts';
 
@@ -44,7 +44,8 @@ async function printAnswers({
       outputter: those.find(({ outputter }) => outputter)?.outputter,
       isFailure: those.some(({ status }) => status !== 'succeeded'),
     });
-  for await (const answer of followJob(control, jid, onAway)) {
+  const onOutage = (message: string) => warn(`Still waiting, and minions keep their results: ${message}`);
+  for await (const answer of followJob(control, jid, onAway, onOutage)) {
     answers.set(answer.minion, flags.static ? answer : { ...answer, value: null });
     if (!flags.static && isShown(answer)) await print([answer]);
     if (flags.progress) warn(`${answers.size} of ${total} minions have answered`);
@@ -63,11 +64,11 @@ await runCommand<JobFlags>(command, async (flags, given) => {
   }
   const [target, fun, ...words] = given;
   if (target === undefined || (fun === undefined && !flags.previewTarget)) return command.help({ error: true });
-  const control = await connectToMaster(config, {
+  const control = await reachMaster(config, new URL('master-helper.js', import.meta.url), {
+    needsMinions: true,
     patienceMs: setting(opts, 'job_lost_seconds') * 1000,
     onLost: () => warn('The master has stopped. Minions keep their results; waiting for it to come back.'),
   });
-  if (!control) throw masterNotRunning(config);
 
   if (flags.previewTarget || fun === undefined) {
     const { tgt, tgtType } = targetOf(flags, target);

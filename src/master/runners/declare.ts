@@ -6,8 +6,10 @@ import type { Services } from '../services.ts';
 
 export interface RunnerContext extends Services {
   readonly control: Control;
-  /** False when the master is down and the command has opened the store itself. */
-  readonly isLive: boolean;
+  /** Whether this runs in the master's daemon, or in a command that has opened the store itself. */
+  readonly place: 'daemon' | 'command';
+  /** Whether any master is serving minions. */
+  isLive(): Promise<boolean>;
   readonly user: string;
   /** How the result should be shown, which the runner may change. */
   readonly presentation: { outputter?: string | undefined; isFailure: boolean };

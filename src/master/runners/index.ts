@@ -11,12 +11,14 @@ import { decodeValue, encodeValue } from '../../link/codec.ts';
 import type { ParamsOf, ResultOf } from '../../link/peer.ts';
 import { BrineError } from '../../system/failure.ts';
 import { cacheRunners } from './cache.ts';
+import { clusterRunners } from './cluster.ts';
 import { defineRunner, type Runner, type RunnerContext } from './declare.ts';
 import { eventRunners } from './event.ts';
 import { fileserverRunners } from './fileserver.ts';
 import { jobsRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
 import { pillarRunners } from './pillar.ts';
+import { storeRunners } from './store.ts';
 
 const doc = defineRunner({
   name: 'doc.runner',
@@ -32,11 +34,13 @@ const doc = defineRunner({
 const ALL: readonly Runner[] = [
   doc,
   ...cacheRunners,
+  ...clusterRunners,
   ...eventRunners,
   ...fileserverRunners,
   ...jobsRunners,
   ...manageRunners,
   ...pillarRunners,
+  ...storeRunners,
 ];
 const RUNNERS: ReadonlyMap<string, Runner> = new Map(
   ALL.flatMap((runner) => [runner.name, ...(runner.aliases ?? [])].map((name) => [name, runner])),

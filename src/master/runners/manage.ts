@@ -8,6 +8,7 @@ import { encodeSpec } from '../../link/job.ts';
 import { listMinions } from '../../store/minions.ts';
 import { BRINE_VERSION } from '../../system/version.ts';
 import { defineRunner, type RunnerContext } from './declare.ts';
+import { why } from './why.ts';
 
 const pingParams = {
   tgt: p.value.default('*'),
@@ -69,9 +70,10 @@ function presence(names: [string, ...string[]], doc: string, isConnected: boolea
     example: `${name} show_ip=True`,
     params: { subset: p.textList.optional(), show_ip: p.bool.default(false) },
     async run({ store, isLive }, { subset, show_ip }) {
+      const isServed = await isLive();
       const wanted = subset?.flatMap((item) => item.split(','));
       const rows = (await listMinions(store.db)).filter(
-        ({ id, left_at }) => (isLive && left_at === null) === isConnected && (!wanted || wanted.includes(id)),
+        ({ id, left_at }) => (isServed && left_at === null) === isConnected && (!wanted || wanted.includes(id)),
       );
       return show_ip ? new Dict(rows.map(({ id, address }) => [id, address])) : rows.map(({ id }) => id);
     },
@@ -84,11 +86,11 @@ const versions = defineRunner({
   example: 'manage.versions',
   params: {},
   async run({ store, isLive }) {
-    const groups = new Map<string, Dict>();
+    const [groups, isServed] = [new Map<string, Dict>(), await isLive()];
     for (const { id, version, left_at } of await listMinions(store.db)) {
       const order = version?.localeCompare(BRINE_VERSION, 'en', { numeric: true }) ?? 0;
       const standing = order < 0 ? 'Minion requires update' : order > 0 ? 'Minion newer than master' : 'Up to date';
-      const isOffline = !isLive || left_at !== null;
+      const isOffline = !isServed || left_at !== null;
       const label = isOffline ? 'Minion offline' : standing;
       groups.set(label, (groups.get(label) ?? new Dict()).set(id, isOffline ? false : version));
     }
@@ -101,6 +103,7 @@ export const manageRunners = [
   up,
   down,
   versions,
+  why,
   presence(
     ['present', 'list_state', 'alived', 'allowed', 'joined', 'not_reaped'],
     'List the connected minions, without a ping.',

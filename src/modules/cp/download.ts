@@ -6,8 +6,8 @@ import { isIP, type Socket } from 'node:net';
 import tls from 'node:tls';
 import { str } from '../../lang/repr.ts';
 import { asList, type Dict, isTruthy } from '../../lang/values.ts';
+import { trustedAuthorities } from '../../system/authorities.ts';
 import { BrineError } from '../../system/failure.ts';
-import { readSystemFile } from '../../system/read.ts';
 
 export interface Request {
   readonly method: string;
@@ -18,7 +18,6 @@ export interface Request {
 
 const MAX_REDIRECTS = 10;
 const IDLE_TIMEOUT_MS = 60_000;
-const CA_BUNDLES = ['/etc/ssl/certs/ca-certificates.crt', '/etc/pki/tls/certs/ca-bundle.crt', '/etc/ssl/ca-bundle.pem'];
 
 /** The final response, whatever its status. The caller must read or destroy it. */
 export async function openUrl(opts: Dict, address: string, request: Request): Promise<IncomingMessage> {
@@ -45,7 +44,7 @@ export async function openUrl(opts: Dict, address: string, request: Request): Pr
 
 async function send(opts: Dict, url: URL, { method, verifyTls, headers, body }: Request): Promise<IncomingMessage> {
   const isSecure = url.protocol === 'https:';
-  const trust = isSecure ? { rejectUnauthorized: verifyTls, ca: authorities(opts) } : {};
+  const trust = isSecure ? { rejectUnauthorized: verifyTls, ca: trustedAuthorities(opts) } : {};
   const options = { method, headers: { 'user-agent': 'Brine', ...headers }, ...trust };
   const proxy = proxyFor(opts, url);
   if (!proxy) return responseTo((isSecure ? https : http).request(url, { ...options, agent: false }), body);
@@ -89,15 +88,6 @@ function finish(request: http.ClientRequest, body?: Buffer): http.ClientRequest 
 
 async function responseTo(request: http.ClientRequest, body?: Buffer): Promise<IncomingMessage> {
   return ((await once(finish(request, body), 'response')) as [IncomingMessage])[0];
-}
-
-/** Node trusts only its built-in list, whereas operators add their own authority to the system's. */
-function authorities(opts: Dict): string | undefined {
-  const named = opts.get('ca_bundle') ?? process.env.SSL_CERT_FILE;
-  if (typeof named !== 'string') return CA_BUNDLES.map(readSystemFile).find(Boolean);
-  const bundle = readSystemFile(named);
-  if (bundle === undefined) throw new BrineError('config.invalid', `the certificate bundle ${named} cannot be read`);
-  return bundle;
 }
 
 function proxyFor(opts: Dict, url: URL): { host: string; port: number; headers: OutgoingHttpHeaders } | undefined {

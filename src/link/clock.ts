@@ -1,20 +1,20 @@
-// The master's time as the minion knows it, whatever this host's own clock says.
-import { steadyNow } from '../link/heartbeat.ts';
+// Another machine's time as this one knows it, whatever its own clock says.
+import { steadyNow } from './heartbeat.ts';
 
 /** It errs on the late side, so that neither skew nor a delayed packet can start a job past its start-by time. */
-export class MasterClock {
+export class RemoteClock {
   #offset: number | undefined;
 
   constructor(private readonly steady = steadyNow) {}
 
-  /** The master read `masterMs` at some moment between these two readings of the steady clock. */
-  observe(masterMs: number, askedAt: number, receivedAt: number): void {
-    const [least, most] = [masterMs - receivedAt, masterMs - askedAt];
+  /** The other side read `remoteMs` at some moment between these two readings of the steady clock. */
+  observe(remoteMs: number, askedAt: number, receivedAt: number): void {
+    const [least, most] = [remoteMs - receivedAt, remoteMs - askedAt];
     const isOutdated = this.#offset === undefined || least > this.#offset;
     this.#offset = isOutdated ? most : Math.min(this.#offset ?? most, most);
   }
 
-  /** The latest that the master's clock can read now. */
+  /** The latest that the other clock can read now. */
   now(): number {
     return this.steady() + (this.#offset ?? Infinity);
   }
