@@ -177,6 +177,8 @@ export const SETTINGS = {
   grains_refresh_every: amount(0),
   enable_fqdns_grains: flag(false),
   process_count_max: define('a whole number', (value) => (Number.isInteger(value) ? Number(value) : undefined))(-1),
+  resume_max_count: amount(10),
+  resume_max_seconds: amount(3600),
   disable_modules: texts([]),
   whitelist_modules: texts([]),
   cmd_safe: flag(true),

@@ -3,6 +3,7 @@ import type { FileClient } from '../files/client.ts';
 import type { Dict, MaybePromise, Value } from '../lang/values.ts';
 import type { Failure } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
+import type { Checkpoints } from './checkpoints.ts';
 import type { Registry } from './registry.ts';
 
 export interface Context {
@@ -49,6 +50,8 @@ export interface Job {
   progress(progress: Progress): void;
   /** Whatever modules keep for the length of one job, each under a key object of its own. */
   readonly memory: Map<object, unknown>;
+  /** Only for a `resumable` function that is the whole of a job from the master. */
+  readonly checkpoints?: Checkpoints | undefined;
 }
 
 export interface PillarRequest {

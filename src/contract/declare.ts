@@ -1,6 +1,7 @@
 // The one declaration of a function or a state, which argument checking and documentation both come from.
 import { Dict, type MaybePromise, type Value } from '../lang/values.ts';
 import { type Failure, failure, type FailureCode, failureCodeOf, messageOf } from '../system/failure.ts';
+import type { Interruption } from './checkpoints.ts';
 import type { Context } from './context.ts';
 import type { Args, Params } from './params.ts';
 
@@ -22,6 +23,8 @@ export interface FunctionDeclaration<P extends Params = Params> extends Declarat
   readonly readOnly?: boolean;
   /** Where this program is missing, templates do not see the function: formulas test for that to learn what is installed. */
   readonly needsProgram?: string;
+  /** After a crash it is called again, and goes on from `context.job.checkpoints`. */
+  readonly resumable?: boolean;
   /** The outputter for its result when the user names none. */
   readonly outputter?: string;
   /** Throws `BrineError` to fail without a result; calls `context.job.fail` to fail with one. */
@@ -58,12 +61,16 @@ export interface StateContext extends Context {
     readonly low: Dict;
     /** Every state of the run in that form. */
     readonly allLow: readonly Dict[];
+    /** Whether the run would go on if its process ended now. */
+    canResume(): boolean;
   };
 }
 
 export interface StateDeclaration<P extends Params = Params> extends Declaration<P> {
   /** Running it a second time could do harm, as with a command. Declarative states leave this out. */
   readonly unsafeToRepeat?: boolean;
+  /** It leaves something in the job's memory or environment, so a run that resumes calls it again. */
+  readonly replayOnResume?: boolean;
   /** Whether these arguments give its `p.keywords` a use. If not, each gets the warning for an unknown argument. */
   usesKeywords?(args: Args<P>): boolean;
   /**
@@ -73,6 +80,8 @@ export interface StateDeclaration<P extends Params = Params> extends Declaration
   plan(context: StateContext, args: Args<P>): MaybePromise<Outcome | Plan>;
   /** The reaction to `watch` and `listen`: Salt's `mod_watch`. `changed` has the low data of the states that changed. */
   react?(context: StateContext, args: Args<P>, changed: readonly Dict[]): MaybePromise<Outcome | Plan>;
+  /** For a state that can itself end the job's process: what came of it, if that is known. */
+  afterInterruption?(context: StateContext, args: Args<P>, how: Interruption): MaybePromise<Outcome | undefined>;
 }
 
 /** What `src/modules/NAME/index.ts` exports. */

@@ -6,7 +6,7 @@ import { messageOf } from '../system/failure.ts';
 
 /** The answer for a function that ran. If its result cannot travel, the answer says so and what the outcome was. */
 export function answerOf({ value, retcode, failure, outputter }: Execution): Answer {
-  const status = retcode === 0 ? 'succeeded' : 'failed';
+  const status = retcode === 0 ? 'succeeded' : failure?.code === 'interrupted' ? 'interrupted' : 'failed';
   try {
     const cause = failure && { ...failure, hint: failure.hint.slice(0, 2000) };
     return {

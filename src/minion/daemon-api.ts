@@ -25,6 +25,8 @@ export const workOrderSchema = z.object({
   jid: jidSchema,
   id: z.string(),
   spec: data,
+  /** For a job with checkpoints. With a refusal, it only reports what an earlier process had done. */
+  resume: z.optional(z.object({ isResumed: z.boolean(), refusal: z.optional(z.string()) })),
   opts: data,
   grains: data,
   pillar: data,

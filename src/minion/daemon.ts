@@ -7,8 +7,9 @@ import { decodeSpec } from '../link/job.ts';
 import { listenLocal } from '../link/local-socket.ts';
 import { forwardTo, type Handlers, Peer } from '../link/peer.ts';
 import { idProblem, jobRequests } from '../link/protocol.ts';
-import { execute, isReadOnly, newJob } from '../runtime/execute.ts';
+import { execute, isReadOnly, isResumable, newJob } from '../runtime/execute.ts';
 import { createRegistry } from '../runtime/registry.ts';
+import { drawTicket } from '../state/lock.ts';
 import { BrineError, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { StallWatch } from '../system/stalls.ts';
@@ -24,6 +25,7 @@ import { Outbox } from './outbox.ts';
 import { OwnData } from './own-data.ts';
 import { pruneContent } from './remote-files.ts';
 import { contentFolder, sourcesThrough } from './remote-sources.ts';
+import { resumeLimits } from './resume.ts';
 import { daemonPidFile, jobMarker, jobTree } from './running.ts';
 import { startWorker } from './worker-process.ts';
 
@@ -78,6 +80,7 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
     log,
     track,
     maxWorkers: setting(config.opts, 'process_count_max'),
+    resumeLimits: resumeLimits(config.opts),
     masterNow: () => link.clock.now(),
     async inProcess({ jid, spec }) {
       const call = decodeSpec(spec);
@@ -89,10 +92,13 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
       return async () => answerOf(await track(`running ${String(call.fun)} for job ${jid}`, run));
     },
     startWorker: (jid) => startWorker(workerScript, jid, jobMarker(config, jid)),
-    workOrder: ({ jid, spec }) =>
+    isResumable: (spec) => isResumable(registry, decodeSpec(spec).fun),
+    async reserveTurn(jid, spec, worker) {
+      await drawTicket(config, { jid, fun: String(decodeSpec(spec).fun) }, worker);
+    },
+    workOrder: (job) =>
       encodeMessage({
-        jid,
-        spec,
+        ...job,
         id,
         folders: config.folders,
         opts: encodeValue(config.opts),

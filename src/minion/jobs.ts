@@ -5,10 +5,12 @@ import type { ParamsOf } from '../link/peer.ts';
 import type { MinionApi } from '../link/protocol.ts';
 import { failureCodeOf, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
-import { type ProcessIdentity, signalTree, type Tree, treeMembers } from '../system/processes.ts';
+import { finishOff, type ProcessIdentity, type Tree } from '../system/processes.ts';
 import type { Track } from '../system/stalls.ts';
+import type { WorkOrder } from './daemon-api.ts';
 import type { Journal } from './journal.ts';
 import type { Outbox } from './outbox.ts';
+import { judgeResume, type ResumeLimits } from './resume.ts';
 import { adoptWorker, type Worker } from './worker-process.ts';
 
 export type Delivery = ParamsOf<MinionApi, 'job.start'>;
@@ -20,12 +22,16 @@ export interface JobDeskParts {
   readonly track: Track;
   /** Not positive for no limit. */
   readonly maxWorkers: number;
+  readonly resumeLimits: ResumeLimits;
   /** The latest that the master's clock can read. */
   masterNow(): number;
   /** For a job that is read-only, the way to run it in this process. */
   inProcess(delivery: Delivery): Promise<(() => Promise<Answer>) | undefined>;
   startWorker(jid: string): Promise<Worker>;
-  workOrder(delivery: Delivery): Uint8Array;
+  isResumable(spec: Uint8Array): Promise<boolean>;
+  workOrder(job: Pick<WorkOrder, 'jid' | 'spec' | 'resume'>): Uint8Array;
+  /** Keeps new state runs from getting ahead of one that is about to resume in this process. */
+  reserveTurn(jid: string, spec: Uint8Array, worker: ProcessIdentity): Promise<void>;
   treeOf(jid: string, worker: ProcessIdentity | undefined): Tree;
   onStarted(jid: string, pid?: number): void;
   onHasWork(hasWork: boolean): void;
@@ -34,7 +40,8 @@ export interface JobDeskParts {
 /** Ids are kept a little past their start-by time, in case a repeated delivery is still on its way. */
 const KEEP_ID_MS = 600_000;
 const UNKNOWN_START_BY_MS = 7 * 86_400_000;
-const GRACE_BEFORE_KILL_MS = 3000;
+/** If a shutdown is what ended the job's process, it reaches the daemon within this time. */
+const RESUME_PAUSE_MS = 1000;
 
 export class JobDesk {
   /** Jobs whose answers the master has not committed, and whether each is in the journal. */
@@ -127,11 +134,12 @@ export class JobDesk {
       if (this.#isFull) return delivery;
       this.#workers++;
       hasSlot = true;
-      order = this.parts.workOrder(delivery);
+      const isResumable = await this.parts.isResumable(spec);
+      order = this.parts.workOrder({ jid, spec, resume: isResumable ? { isResumed: false } : undefined });
       // The process comes first so that the journal can name it, and its start-up hides the sync.
       worker = await this.parts.startWorker(jid);
-      const entry = { startBy, spec, worker: worker.identity };
-      await this.parts.track(`syncing job ${jid} to the journal`, () => journal.begin(jid, entry));
+      const entry = { startBy, spec, worker: worker.identity, resumes: 0 };
+      await this.parts.track(`syncing job ${jid} to the journal`, () => journal.begin(jid, entry, { isResumable }));
     } catch (error) {
       worker?.release();
       if (hasSlot) this.#workers--;
@@ -152,7 +160,10 @@ export class JobDesk {
     const how = await ended;
     const bytes = journal.answerBytes(jid);
     const isCancelled = bytes === undefined && journal.isCancelled(jid);
-    if (isCancelled) await endTree(() => this.parts.treeOf(jid, worker));
+    const successor = bytes === undefined && !isCancelled && (await this.#resume(jid, how));
+    if (successor) return this.#supervise(jid, successor.identity, successor.ended);
+    // A job is reported as cancelled only when nothing of it is left, also if a child ignores the first signal.
+    if (isCancelled) await finishOff(() => this.parts.treeOf(jid, worker));
     this.#workers--;
     this.#startDeferred();
     if (isCancelled)
@@ -170,14 +181,31 @@ export class JobDesk {
     });
   }
 
+  /** Hands a job with checkpoints to a new process, if it may have one. */
+  async #resume(jid: string, how: string): Promise<Worker | undefined> {
+    const { journal, log, resumeLimits } = this.parts;
+    const [entry, aliveAt] = [journal.entry(jid), journal.resumableSince(jid)];
+    const verdict = entry && aliveAt !== undefined && judgeResume(resumeLimits, entry.resumes, Date.now() - aliveAt);
+    if (!verdict) return undefined;
+    const resume = { ...verdict, isResumed: true };
+    log.warning(`The process of job ${jid} ${how}. It ${resume.refusal ? `stops: ${resume.refusal}` : 'resumes'}`);
+    let worker: Worker | undefined;
+    try {
+      worker = await this.parts.startWorker(jid);
+      await this.parts.reserveTurn(jid, entry.spec, worker.identity);
+      journal.begin(jid, { ...entry, worker: worker.identity, resumes: entry.resumes + 1 });
+      await sleep(RESUME_PAUSE_MS);
+      this.parts.onStarted(jid, worker.identity.pid);
+      worker.release(journal.isCancelled(jid) ? undefined : this.parts.workOrder({ jid, spec: entry.spec, resume }));
+      return worker;
+    } catch (error) {
+      worker?.release();
+      log.error(`Job ${jid} could not resume: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
   #send(jid: string, answer: Answer): Promise<void> {
     return this.parts.outbox.deliver(jid, answer.value.length, () => answer);
   }
-}
-
-/** A job is reported as cancelled only when nothing of it is left, also if a child ignores the first signal. */
-async function endTree(tree: () => Tree): Promise<void> {
-  const deadline = performance.now() + GRACE_BEFORE_KILL_MS;
-  while (treeMembers(tree()).length > 0 && performance.now() < deadline) await sleep(100);
-  signalTree(tree(), 'SIGKILL');
 }

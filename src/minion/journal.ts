@@ -2,6 +2,7 @@
 //
 //   identity          random; a master that sees another one knows that this record is gone
 //   JID.job           synced before the job starts
+//   JID.run           the checkpoints of a job that can resume; see run-log.ts
 //   JID.cancel        someone asked for the job to be stopped
 //   JID.answer        synced by the worker, and kept until the master has committed it
 //   JID.STARTBY.done  empty; all that is left after that, until the job could no longer be started
@@ -31,9 +32,12 @@ const entrySchema = z.object({
   startBy: z.number(),
   spec: bytesUpTo(MAX_JOB_BYTES),
   worker: z.object({ pid: z.int(), birth: z.string() }),
+  resumes: z._default(z.int(), 0),
 });
 export type JournalEntry = z.output<typeof entrySchema>;
 
+/** What goes with a job's entry. */
+const COMPANIONS = ['answer', 'cancel', 'run'];
 const ABANDONED_DRAFT_MS = 3_600_000;
 
 export class Journal {
@@ -50,7 +54,7 @@ export class Journal {
     for (const name of this.#names()) {
       const path = this.#path(name);
       const [jid, kind] = [name.slice(0, 20), name.slice(21)];
-      const isOrphan = (kind === 'answer' || kind === 'cancel') && !existsSync(this.#path(`${jid}.job`));
+      const isOrphan = COMPANIONS.includes(kind) && !existsSync(this.#path(`${jid}.job`));
       const changedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
       if (isOrphan || (name.startsWith('.') && Date.now() - changedAt > ABANDONED_DRAFT_MS))
         rmSync(path, { force: true });
@@ -76,12 +80,22 @@ export class Journal {
     return new Map(matches.map(([jid = '', startBy]) => [jid, Number(startBy)]));
   }
 
-  begin(jid: string, entry: JournalEntry): void {
+  begin(jid: string, entry: JournalEntry, { isResumable = false } = {}): void {
+    if (isResumable) writeFileSync(this.runLogFile(jid), '', { mode: 0o600 });
     this.#write(`${jid}.job`, entry);
   }
 
   entry(jid: string): JournalEntry | undefined {
     return this.#read(`${jid}.job`, entrySchema);
+  }
+
+  runLogFile(jid: string): string {
+    return this.#path(`${jid}.run`);
+  }
+
+  /** When a job that can resume last showed that it was alive. Undefined if it cannot. */
+  resumableSince(jid: string): number | undefined {
+    return statSync(this.runLogFile(jid), { throwIfNoEntry: false })?.mtimeMs;
   }
 
   saveAnswer(jid: string, answer: Answer): void {
@@ -111,7 +125,7 @@ export class Journal {
     const marker = this.#doneMarker(jid, startBy);
     renameSync(this.#path(`${jid}.job`), marker);
     truncateSync(marker);
-    for (const kind of ['answer', 'cancel']) rmSync(this.#path(`${jid}.${kind}`), { force: true });
+    for (const kind of COMPANIONS) rmSync(this.#path(`${jid}.${kind}`), { force: true });
   }
 
   forget(jid: string, startBy: number): void {

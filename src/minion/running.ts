@@ -12,9 +12,15 @@ const ENDING_SIGNALS: readonly NodeJS.Signals[] = ['SIGKILL', 'SIGTERM', 'SIGINT
 
 export const daemonPidFile = ({ folders }: Config) => join(folders.run, 'pid');
 
+export function daemonPid(config: Config): number {
+  return existsSync(daemonPidFile(config)) ? Number(readFileSync(daemonPidFile(config), 'utf8')) : 0;
+}
+
 function liveEntry(journal: Journal, jid: string): JournalEntry | undefined {
   const entry = JID_PATTERN.test(jid) ? journal.entry(jid) : undefined;
-  return entry && isAlive(entry.worker) && journal.answerBytes(jid) === undefined ? entry : undefined;
+  if (!entry || journal.answerBytes(jid) !== undefined) return undefined;
+  // Between two of its processes, a job that can resume is still running.
+  return isAlive(entry.worker) || journal.resumableSince(jid) !== undefined ? entry : undefined;
 }
 
 export function runningJobs({ folders }: Config, id: string, exceptJid: string): Dict[] {
@@ -45,11 +51,10 @@ export function jobMarker({ folders }: Config, jid: string): string {
 
 /** Everything that a job started, but for the daemon itself, which one of the job's states may have restarted. */
 export function jobTree(config: Config, jid: string, worker: ProcessIdentity | undefined): Tree {
-  const pidFile = daemonPidFile(config);
   return {
     root: worker && isAlive(worker) ? worker.pid : undefined,
     marker: jobMarker(config, jid),
-    spare: existsSync(pidFile) ? [Number(readFileSync(pidFile, 'utf8'))] : [],
+    spare: [daemonPid(config)],
   };
 }
 

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { BrineError } from '../system/failure.ts';
-import { isAlive, JOB_MARKER, type ProcessIdentity, processIdentity } from '../system/processes.ts';
+import { isAlive, JOB_MARKER, markerAfter, type ProcessIdentity, processIdentity } from '../system/processes.ts';
 
 export interface Worker {
   readonly identity: ProcessIdentity;
@@ -19,7 +19,7 @@ export async function startWorker(script: URL, jid: string, marker: string): Pro
   const child = spawn(process.execPath, [fileURLToPath(script), jid], {
     cwd: '/',
     detached: true,
-    env: { ...process.env, [JOB_MARKER]: marker },
+    env: { ...process.env, [JOB_MARKER]: markerAfter(marker, 0) },
     stdio: ['pipe', 'ignore', 'inherit'],
   });
   const ended = new Promise<string>((resolve) => {

@@ -10,6 +10,7 @@ import { createRegistry } from '../runtime/registry.ts';
 import { BrineError, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { answerOf } from './answer.ts';
+import { checkpointsFor, keepingManifests } from './checkpoints.ts';
 import { jobContext } from './context.ts';
 import { connectToDaemon, type DaemonApi, type DaemonPeer, JOB_PATIENCE_MS, type WorkOrder } from './daemon-api.ts';
 import { Journal } from './journal.ts';
@@ -76,13 +77,16 @@ export async function work(order: WorkOrder, config: Config, log: Logger): Promi
   const call = decodeSpec(order.spec);
   const report = (progress: Progress) =>
     void daemon.current().then((peer) => peer?.notify('job.progress', { jid, progress }));
+  const environment = { ...process.env };
+  const checkpoints = order.resume && checkpointsFor(config, log, { jid, environment, ...order.resume });
+  const sources = sourcesThrough(checkpoints ? keepingManifests(request, checkpoints) : request, config, log);
   const context = jobContext(
-    { config, log, registry: createRegistry(config.opts), sources: sourcesThrough(request, config, log) },
+    { config, log, registry: createRegistry(config.opts), sources },
     data,
-    newJob(jid, call.fun, coalesce(report)),
+    { ...newJob(jid, call.fun, coalesce(report)), checkpoints },
     { refreshGrains: () => refresh(true), refreshPillar: () => refresh(false) },
   );
-  const answer = answerOf(await execute(context, call));
+  const answer = answerOf(await execute({ ...context, environment }, call));
   try {
     new Journal(config.folders.data).saveAnswer(jid, answer);
   } catch (error) {

@@ -40,6 +40,7 @@ export const builtInModules: ModuleLoaders = {
   status: () => import('./status/index.ts'),
   sys: () => import('./sys/index.ts'),
   sysctl: () => import('./sysctl/index.ts'),
+  system: () => import('./system/index.ts'),
   test: () => import('./test/index.ts'),
   user: () => import('./user/index.ts'),
 };

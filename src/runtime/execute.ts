@@ -35,6 +35,10 @@ export async function isReadOnly(registry: Registry, fun: Call['fun']): Promise<
   return true;
 }
 
+export async function isResumable(registry: Registry, fun: Call['fun']): Promise<boolean> {
+  return typeof fun === 'string' && (await registry.findFunction(fun))?.resumable === true;
+}
+
 export async function execute(context: Context, { fun, arg }: Call): Promise<Execution> {
   if (typeof fun === 'string') return executeOne(context, fun, arg);
   const value = new Dict();

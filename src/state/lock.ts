@@ -33,10 +33,12 @@ export function describeTicket({ fun, pid, since, jid }: Ticket): string {
   return `The function "${fun}" is running as PID ${pid} and was started at ${since} with jid ${jid}`;
 }
 
-const folderOf = ({ folders }: Context) => join(folders.run, 'state-runs');
+type Place = Pick<Context, 'folders'>;
+
+const folderOf = ({ folders }: Place) => join(folders.run, 'state-runs');
 
 /** The tickets of living processes by file name, earliest first. Those of dead ones are removed on the way. */
-export function liveTickets(context: Context): Map<string, Ticket> {
+export function liveTickets(context: Place): Map<string, Ticket> {
   const folder = folderOf(context);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const tickets = new Map<string, Ticket>();
@@ -60,9 +62,13 @@ function readTicket(path: string): Ticket | undefined {
   }
 }
 
-async function drawTicket(context: Context): Promise<string> {
-  const { jid, fun } = context.job;
-  const ticket: Ticket = { ...processIdentity(process.pid)!, jid, fun, since: new Date().toISOString() };
+/** Returns the ticket's name. The daemon draws one for a run that is about to resume. */
+export async function drawTicket(
+  context: Place,
+  { jid, fun }: Pick<Ticket, 'jid' | 'fun'>,
+  owner = processIdentity(process.pid)!,
+): Promise<string> {
+  const ticket: Ticket = { ...owner, jid, fun, since: new Date().toISOString() };
   const lastName = () => [...liveTickets(context).keys()].at(-1);
   for (;;) {
     const name = `${String(parseInt(lastName() ?? '0') + 1).padStart(12, '0')}-${Math.random().toString(36).slice(2)}`;
@@ -84,11 +90,12 @@ export async function withStateLock<T>(
 ): Promise<T> {
   const { job } = context;
   if (job.memory.has(HELD)) return work();
-  const own = await drawTicket(context);
+  const [reserved] = [...liveTickets(context)].find(([, { pid, jid }]) => pid === process.pid && jid === job.jid) ?? [];
+  const own = reserved ?? (await drawTicket(context, job));
   try {
     const ticketsAhead = () => [...liveTickets(context)].filter(([name]) => name < own).map(([, ticket]) => ticket);
     let ahead = ticketsAhead();
-    if (ahead.length < maxQueue) {
+    if (ahead.length < maxQueue || (reserved && !isConcurrent)) {
       for (let reported; ahead.length > 0; ahead = ticketsAhead()) {
         if (ahead[0]!.jid !== reported)
           job.progress({ step: `waiting for the state run ${(reported = ahead[0]!.jid)}`, done: 0, total: 0 });

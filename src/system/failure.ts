@@ -55,6 +55,7 @@ export const FAILURES = {
   'state.none': [false, 'There were no states to run. Check state.show_top and state.show_sls.'],
   'store.failed': [true, "Check the master's disk and database."],
   'store.unavailable': [true, 'Check that the database is running and that the master can reach it.'],
+  'system.not_rebooted': [false, 'Find out what holds up the shutdown of the host.'],
   internal: [false, 'This is a bug in Brine. The debug log has the details.'],
   interrupted: [false, 'The process died during the job. Check what it had done before repeating it.'],
   unsupported: [false, 'docs/salt-differences.md lists what is not supported.'],

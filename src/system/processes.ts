@@ -1,5 +1,6 @@
 // Recognises processes across restarts, and ends whole trees of them. Linux only: it reads /proc.
 import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 /** The variable that marks a job's processes, so that one which has left its parent and session is still found. */
 export const JOB_MARKER = 'BRINE_JOB';
@@ -49,8 +50,14 @@ export function isAlive({ pid, birth }: ProcessIdentity): boolean {
   return statusOf(pid)?.birth === birth;
 }
 
-export function isFromThisBoot({ birth }: ProcessIdentity): boolean {
-  return birth.startsWith(`${currentBoot()}/`);
+/** Changes with each boot, also in a container, which shares its host's kernel. */
+export function bootIdentity(): string {
+  return statusOf(1)?.birth ?? currentBoot();
+}
+
+/** The marker for the processes that a job starts after this many checkpoints. */
+export function markerAfter(marker: string, checkpoints: number): string {
+  return `${marker}#${checkpoints}`;
 }
 
 export interface Tree {
@@ -58,15 +65,20 @@ export interface Tree {
   readonly root?: number | undefined;
   /** Every process that has this value in `JOB_MARKER` belongs too, with its descendants. */
   readonly marker?: string;
+  /** Leaves out marked processes that were started before this many checkpoints. */
+  readonly since?: number;
   /** Left out, with whatever belongs only through them. */
   readonly spare?: readonly number[];
 }
 
-export function treeMembers({ root, marker, spare = [] }: Tree): number[] {
+export function treeMembers({ root, marker, since = 0, spare = [] }: Tree): number[] {
   const all = readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (statusOf(Number(name)) ?? []) : []));
   const candidates = all.filter(({ pid }) => pid !== process.pid && !spare.includes(pid));
-  const isMarked = (pid: number) =>
-    marker !== undefined && `\0${readProc(`${pid}/environ`)}`.includes(`\0${JOB_MARKER}=${marker}\0`);
+  const isMarked = (pid: number) => {
+    if (marker === undefined) return false;
+    const [, after] = `\0${readProc(`${pid}/environ`)}`.split(`\0${JOB_MARKER}=${marker}#`);
+    return after !== undefined && parseInt(after) >= since;
+  };
   const members = new Set(
     candidates.filter(({ pid, session }) => pid === root || session === root || isMarked(pid)).map(({ pid }) => pid),
   );
@@ -89,6 +101,15 @@ export function signalTree(tree: number | Tree, signal: NodeJS.Signals): number 
   for (const pid of frozen) send(pid, signal);
   if (signal !== 'SIGSTOP' && signal !== 'SIGTSTP') for (const pid of frozen) send(pid, 'SIGCONT');
   return frozen.size;
+}
+
+const GRACE_BEFORE_KILL_MS = 3000;
+
+/** After a tree has been told to end: waits a little for that, and then kills what is left. */
+export async function finishOff(tree: () => Tree): Promise<void> {
+  const deadline = performance.now() + GRACE_BEFORE_KILL_MS;
+  while (treeMembers(tree()).length > 0 && performance.now() < deadline) await sleep(100);
+  signalTree(tree(), 'SIGKILL');
 }
 
 function send(pid: number, signal: NodeJS.Signals): void {

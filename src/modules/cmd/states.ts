@@ -1,4 +1,5 @@
 // The states of `cmd`.
+import type { Interruption } from '../../contract/checkpoints.ts';
 import {
   defineState,
   failed,
@@ -11,6 +12,7 @@ import {
 import { type Args, p } from '../../contract/params.ts';
 import { str } from '../../lang/repr.ts';
 import { asList, Dict, isTruthy } from '../../lang/values.ts';
+import { onlyRestartsOwnService } from '../../system/own-service.ts';
 import { redact } from '../cp/sources.ts';
 import { runInChroot } from './chroot.ts';
 import { command, runOptions } from './options.ts';
@@ -95,6 +97,14 @@ function planScript(context: StateContext, args: Args<typeof scriptParams>): Pro
   });
 }
 
+function afterOwnRestart(_: StateContext, { name }: Args<typeof runParams>, how: Interruption): Outcome | undefined {
+  if (!how.hasMinionRestarted || !onlyRestartsOwnService(name)) return undefined;
+  return succeeded(
+    `Command "${name}" restarted the minion`,
+    resultToDict({ pid: 0, retcode: 0, stdout: '', stderr: '' }),
+  );
+}
+
 const waiting = () => succeeded('');
 const scriptState = {
   params: scriptParams,
@@ -112,6 +122,7 @@ export const states: StateDeclaration[] = [
     unsafeToRepeat: true,
     plan: planRun,
     react: planRun,
+    afterInterruption: afterOwnRestart,
   }),
   defineState({
     name: 'cmd.wait',
@@ -122,6 +133,7 @@ export const states: StateDeclaration[] = [
     unsafeToRepeat: true,
     plan: waiting,
     react: planRun,
+    afterInterruption: afterOwnRestart,
   }),
   defineState({
     name: 'cmd.script',

@@ -14,6 +14,7 @@ import { optionalSwitch, textOrNothing } from '../../contract/lenient.ts';
 import { type Args, p } from '../../contract/params.ts';
 import { Dict, dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
+import { isOwnService } from '../../system/own-service.ts';
 import { liftMasks, masksToLift, requireSystemd, serviceManager, systemdParams } from './choose.ts';
 import type { Action, ServiceManager } from './manager.ts';
 import { isSystemdOffline } from './systemd.ts';
@@ -207,6 +208,10 @@ export const states: StateDeclaration[] = [
     params: runParams,
     plan: (context, args) => planRunState(context, args, true),
     react: (context, args) => planReaction(context, args, true),
+    afterInterruption: (_, { name }, { isReaction, hasMinionRestarted }) =>
+      isReaction && hasMinionRestarted && isOwnService(name)
+        ? succeeded(`The service ${name} was restarted`, new Dict([[name, true]]))
+        : undefined,
   }),
   defineState({
     name: 'service.dead',

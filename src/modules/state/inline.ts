@@ -42,6 +42,7 @@ export const inlineFunctions: FunctionDeclaration[] = [
     doc: 'Runs one state function; other named arguments go to it.',
     example: 'state.single file.directory /srv/www user=www',
     outputter: 'highstate',
+    resumable: true,
     params: { fun: p.text, name: p.value, test, queue, ...sessionParams },
     run: (context, args) =>
       running(context, { ...args, kwargs: new Dict() }, {}, async (session) => {
@@ -55,21 +56,22 @@ export const inlineFunctions: FunctionDeclaration[] = [
     doc: "Runs one state that is given as low data, and answers with that state's result alone.",
     example: `state.low '{"state": "file", "fun": "directory", "name": "/srv/www"}'`,
     params: { data: p.dict, queue, test: test.keywordOnly(), ...sessionParams },
-    run: (context, args) =>
-      running(context, args, {}, async (session) => {
+    resumable: true,
+    async run(context, args) {
+      const results = await running(context, args, {}, (session) => {
         const missing = ['state', 'fun', 'name'].filter((key) => !args.data.has(key));
         if (missing.length > 0) throw new CompileError(missing.map((key) => `The low data has no '${key}'`));
-        const [result] = (
-          await runLow(session, new Dict([['__id__', str(args.data.get('name')!)], ...args.data]))
-        ).values();
-        return result ?? null;
-      }),
+        return runLow(session, new Dict([['__id__', str(args.data.get('name')!)], ...args.data]));
+      });
+      return results instanceof Dict ? ([...results.values()][0] ?? null) : results;
+    },
   }),
   defineFunction({
     name: 'state.high',
     doc: 'Runs states that are given as data.',
     example: `state.high '{"/srv/www": {"file": ["directory"]}}'`,
     outputter: 'highstate',
+    resumable: true,
     params: { data: p.dict, test, queue, ...sessionParams },
     run: (context, args) =>
       running(context, args, {}, (session) =>
@@ -81,6 +83,7 @@ export const inlineFunctions: FunctionDeclaration[] = [
     doc: 'Runs an SLS file that is on the minion.',
     example: 'state.template /root/setup.sls',
     outputter: 'highstate',
+    resumable: true,
     params: { tem: p.text, queue, test: test.keywordOnly(), ...sessionParams },
     run(context, args) {
       const path = args.tem.endsWith('.sls') ? args.tem : `${args.tem}.sls`;
@@ -94,6 +97,7 @@ export const inlineFunctions: FunctionDeclaration[] = [
     doc: 'Runs the text of an SLS.',
     example: "state.template_str '/srv/www: file.directory'",
     outputter: 'highstate',
+    resumable: true,
     params: { tem: p.value, queue, test: test.keywordOnly(), ...sessionParams },
     // The command line has already made a dict of a text that is one line of YAML.
     run: (context, args) =>

@@ -73,6 +73,7 @@ export const requestFunctions: FunctionDeclaration[] = [
     doc: 'Applies a request that is waiting, and drops it once its states have run.',
     example: 'state.run_request rollout',
     outputter: 'highstate',
+    resumable: true,
     params: { name: p.text.default('default'), kwargs: p.keywords },
     async run(context, { name, kwargs }) {
       const request = requestNamed(context, name);

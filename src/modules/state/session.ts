@@ -10,6 +10,7 @@ import { CompileError } from '../../state/compile/high.ts';
 import type { RunPlan } from '../../state/compile/plan.ts';
 import { describeTicket, StateLockedError, withStateLock } from '../../state/lock.ts';
 import { waitOutPause, writePauses } from '../../state/pauses.ts';
+import { Ledger } from '../../state/run/ledger.ts';
 import { firstFailure, recordToData, runPlan } from '../../state/run/runner.ts';
 import { BrineError, failure } from '../../system/failure.ts';
 import { readPillarOverride } from '../pillar/override.ts';
@@ -91,9 +92,19 @@ export function running(
     maxQueue: typeof wanted === 'number' ? wanted || Infinity : isTruthy(wanted) ? Infinity : 0,
     isConcurrent: args.concurrent,
   };
-  return listingErrors(context, () =>
-    withStateLock(context, turn, async () => work(await openSession(context, args, scope))),
-  );
+  // A run that one of these states starts is part of that state, and has no checkpoints of its own.
+  const { checkpoints, ...job } = context.job;
+  const [inner, ledger] = [{ ...context, job }, checkpoints && new Ledger(checkpoints)];
+  return listingErrors(context, async () => {
+    await ledger?.endLeftovers();
+    return withStateLock(context, turn, async () => {
+      const earlier = ledger?.beginning();
+      if (earlier) return sessionOn(inner, args, earlier, ledger).run(earlier.plan);
+      if (checkpoints?.refusal)
+        throw new BrineError('interrupted', `The run was interrupted, and did not resume: ${checkpoints.refusal}`);
+      return work(await openSession(inner, args, scope, ledger));
+    });
+  });
 }
 
 async function listingErrors({ job }: Context, work: () => Promise<Value>): Promise<Value> {
@@ -117,19 +128,27 @@ async function listingErrors({ job }: Context, work: () => Promise<Value>): Prom
   }
 }
 
-async function openSession(given: Context, args: SessionArgs, { defaultSaltenv }: Scope): Promise<Session> {
+async function pillarRequest(context: Context, args: SessionArgs): Promise<PillarRequest> {
+  const inherited = setting(context.opts, 'pillarenv_from_saltenv') ? args.saltenv : undefined;
+  const override = await readPillarOverride(context, args.pillar, args.pillar_enc);
+  return { saltenv: args.saltenv, pillarenv: args.pillarenv ?? inherited, override };
+}
+
+async function openSession(
+  given: Context,
+  args: SessionArgs,
+  { defaultSaltenv }: Scope,
+  ledger?: Ledger,
+): Promise<Session> {
   const opts = await runSettings(given, args);
   const saltenv = args.saltenv ?? setting(opts, 'saltenv') ?? defaultSaltenv;
-  const pillarenv = args.pillarenv ?? (setting(opts, 'pillarenv_from_saltenv') ? args.saltenv : undefined);
-  opts.set('saltenv', saltenv ?? null).set('pillarenv', pillarenv ?? setting(opts, 'pillarenv'));
-  const request = {
-    saltenv: args.saltenv,
-    pillarenv,
-    override: await readPillarOverride(given, args.pillar, args.pillar_enc),
-  };
-  const context = { ...given, opts, saltenv: saltenv ?? 'base', pillar: await soundPillar(given, request) };
-  const isTest = args.test === undefined || args.test === null ? isTestByDefault(context) : isTruthy(args.test);
+  const request = await pillarRequest(given, args);
+  opts.set('saltenv', saltenv ?? null).set('pillarenv', request.pillarenv ?? setting(opts, 'pillarenv'));
+  const view = { opts, saltenv: saltenv ?? 'base', pillar: await soundPillar(given, request) };
+  const isTest =
+    args.test === undefined || args.test === null ? isTestByDefault({ ...given, ...view }) : isTruthy(args.test);
   opts.set('test', isTest);
+  const session = sessionOn(given, args, view, ledger);
 
   const known = ['test', 'queue', 'exclude', ...Object.keys(treeParams)];
   const ignored = [...args.kwargs.keys()].map(str).filter((name) => !name.startsWith('__'));
@@ -138,14 +157,30 @@ async function openSession(given: Context, args: SessionArgs, { defaultSaltenv }
   );
   for (const warning of warnings) given.log.warning(warning);
 
+  const run = (plan: RunPlan) => {
+    plan.states[plan.steps[0]?.state ?? 0]?.warnings.push(...warnings);
+    ledger?.begin({ plan, opts, saltenv: view.saltenv }, view.pillar);
+    return session.run(plan);
+  };
+  return { ...session, run };
+}
+
+/** A session with settings and pillar that are already worked out, as they are for a run that resumes. */
+function sessionOn(
+  given: Context,
+  args: SessionArgs,
+  { opts, saltenv, pillar }: Pick<Context, 'opts' | 'saltenv' | 'pillar'>,
+  ledger: Ledger | undefined,
+): Session {
+  const context = { ...given, opts, saltenv, pillar };
   const reloadPillar = async () => {
     await given.host.refreshPillar();
-    context.pillar.replaceWith(await soundPillar(given, request));
+    pillar.replaceWith(await soundPillar(given, await pillarRequest(given, args)));
   };
   const run = async (plan: RunPlan) => {
-    plan.states[plan.steps[0]?.state ?? 0]?.warnings.push(...warnings);
-    const mode = args.mock ? 'mock' : isTest ? 'test' : 'apply';
-    const record = await runPlan(context, plan, { mode, reloadPillar, mayContinue: (id) => waitOutPause(context, id) });
+    const mode = args.mock ? 'mock' : setting(opts, 'test') ? 'test' : 'apply';
+    const mayContinue = (id: string) => waitOutPause(context, id);
+    const record = await runPlan(context, plan, { mode, reloadPillar, mayContinue, ledger });
     writePauses(context, context.job.jid, new Dict());
     const failed = firstFailure(plan, record);
     if (failed) given.job.fail(RETCODES.state, failed.failure ?? failure('state.failed'));

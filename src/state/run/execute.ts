@@ -5,7 +5,7 @@ import { type Context, quietly } from '../../contract/context.ts';
 import type { Outcome, Plan, StateContext, StateDeclaration } from '../../contract/declare.ts';
 import { str } from '../../lang/repr.ts';
 import { didYouMean } from '../../lang/suggest.ts';
-import { asList, Dict, isTruthy } from '../../lang/values.ts';
+import { asList, Dict, isTruthy, type Value } from '../../lang/values.ts';
 import { BrineError, failureCodeOf, messageOf } from '../../system/failure.ts';
 import { compileTarget } from '../../target/match.ts';
 import { at } from '../compile/high.ts';
@@ -13,6 +13,7 @@ import { type LowState, textOf } from '../compile/low.ts';
 import { CONDITIONS } from '../keywords.ts';
 import { bindState } from './arguments.ts';
 import { applyCheckCommands, reasonToSkip } from './conditions.ts';
+import type { CutShort } from './ledger.ts';
 import { failedResult, skippedResult, type StateResult, withWarnings } from './result.ts';
 import { readRetry, withRetries } from './retry.ts';
 import { hasSlots } from './slots.ts';
@@ -28,6 +29,11 @@ export interface Task {
   readonly reactsOnly?: boolean;
   /** Called once the conditions have let the state through. */
   readonly onStart?: () => void;
+  /** Called before a plan is applied. `isUnsafe` if it must not be applied twice. */
+  readonly beforeApply?: (plan: Plan, how: { isReaction: boolean; isUnsafe: boolean }) => void;
+  readonly canResume?: () => boolean;
+  /** An earlier process of this job died while it applied this state's plan. */
+  readonly cutShort?: CutShort | undefined;
 }
 
 /** Never throws: whatever goes wrong is this state's failure. */
@@ -80,7 +86,7 @@ class Execution {
     private readonly task: Task,
     private readonly warnings: string[],
   ) {
-    const { state, allLow, mode } = task;
+    const { state, allLow, mode, canResume = () => false } = task;
     const { low } = state;
     const chosen = setting(context.opts, 'lock_saltenv') ? undefined : low.get('saltenv');
     const runas = declares(declaration, 'runas') ? undefined : low.get('runas');
@@ -88,11 +94,43 @@ class Execution {
       ...quietly(context),
       saltenv: str(chosen ?? low.get('__env__') ?? context.saltenv),
       runas: isTruthy(runas) ? str(runas!) : context.runas,
-      state: { id: textOf(state, '__id__'), sls: textOf(state, '__sls__'), isTest: mode !== 'apply', low, allLow },
+      state: {
+        id: textOf(state, '__id__'),
+        sls: textOf(state, '__sls__'),
+        isTest: mode !== 'apply',
+        low,
+        allLow,
+        canResume,
+      },
     };
   }
 
+  /** A state that was cut short is checked again if it is declarative or guarded. */
   async run(): Promise<StateResult> {
+    const { declaration, task } = this;
+    const { state, cutShort } = task;
+    if (!cutShort) return this.#runAfresh();
+    if (declaration.afterInterruption) {
+      const args = await bindState(this.#context, declaration, state, this.warnings);
+      const known = await declaration.afterInterruption(this.#context, args, cutShort);
+      if (known) return known;
+    }
+    const isGuarded = CONDITIONS.some((name) => asList(state.low.get(name)).some(isRealGuard));
+    if (cutShort.isReaction || (declaration.unsafeToRepeat && !isGuarded)) {
+      const what = cutShort.isReaction ? "this state's reaction" : 'this state';
+      return failedResult('interrupted', `The job's process died during ${what}, which is not safe to repeat`);
+    }
+    const result = await this.#runAfresh();
+    if (result.result === false || result.changes.size > 0) return result;
+    // The first attempt made the change, and the states that watch this one must still hear of it.
+    return {
+      result: true,
+      comment: `${result.comment}\nThe change was made before the run was interrupted`,
+      changes: cutShort.changes,
+    };
+  }
+
+  async #runAfresh(): Promise<StateResult> {
     const { declaration, task } = this;
     if (task.reactsOnly) {
       if (declaration.react) return this.#retrying(true);
@@ -147,6 +185,7 @@ class Execution {
       const work = async () =>
         this.#settle(
           await (isReaction ? declaration.react!(context, args, task.changed) : declaration.plan(context, args)),
+          isReaction,
         );
       return { name, ...(await failing(context, work)) };
     } finally {
@@ -154,13 +193,19 @@ class Execution {
     }
   }
 
-  async #settle(observed: Outcome | Plan): Promise<StateResult> {
+  async #settle(observed: Outcome | Plan, isReaction: boolean): Promise<StateResult> {
     if (!('apply' in observed)) return observed;
     const { apply: _apply, ...predicted } = observed;
     if (this.task.mode !== 'apply') return { ...predicted, result: null };
     this.warnings.push(...(observed.warnings ?? []));
+    this.task.beforeApply?.(observed, { isReaction, isUnsafe: isReaction || this.declaration.unsafeToRepeat === true });
     return observed.apply();
   }
+}
+
+/** A condition that a template has already decided cannot tell whether the state has done its work. */
+function isRealGuard(condition: Value): boolean {
+  return condition !== null && typeof condition !== 'boolean';
 }
 
 function readUmask({ low, locations }: LowState): number | undefined {

@@ -11,7 +11,9 @@ import { type LowState, tagOf, textOf } from '../compile/low.ts';
 import type { RunPlan } from '../compile/plan.ts';
 import { type Step, stepsBefore } from '../compile/schedule.ts';
 import { executeState, type Task } from './execute.ts';
+import type { Halt, Ledger } from './ledger.ts';
 import { failedResult, type RecordedResult, resultToData, type StateResult, withWarnings } from './result.ts';
+import { Resumption } from './resumption.ts';
 import { judgeRequisites, type Verdict } from './verdict.ts';
 
 export interface RunOptions {
@@ -20,14 +22,15 @@ export interface RunOptions {
   reloadPillar(): Promise<void>;
   /** Asked before each state, and may hold the run up. False ends it. */
   mayContinue?(id: string): Promise<boolean>;
+  /** Where the run keeps its checkpoints, and finds those of its earlier processes. */
+  readonly ledger?: Ledger | undefined;
 }
 
 /** Plain data. With its plan, it is all there is to know about a run so far. */
 export interface RunRecord {
-  nextStep: number;
   nextRunNumber: number;
   /** Why the remaining steps are not taken. */
-  halted?: 'failhard' | 'pillar' | 'request';
+  halted?: Halt | undefined;
   /** By the index of the state in the plan. */
   readonly results: Map<number, RecordedResult>;
   readonly probes: Map<number, StateResult>;
@@ -35,17 +38,9 @@ export interface RunRecord {
   readonly reactions: { readonly low: Dict; readonly result: RecordedResult }[];
 }
 
-export function newRecord(): RunRecord {
-  return { nextStep: 0, nextRunNumber: 0, results: new Map(), probes: new Map(), reactions: [] };
-}
-
-/** Takes the steps that `record` has not reached, and then the listeners. */
-export async function runPlan(
-  context: Context,
-  plan: RunPlan,
-  options: RunOptions,
-  record = newRecord(),
-): Promise<RunRecord> {
+/** Takes the steps that no earlier process of the job has finished, and then the listeners. */
+export async function runPlan(context: Context, plan: RunPlan, options: RunOptions): Promise<RunRecord> {
+  const record: RunRecord = { nextRunNumber: 0, results: new Map(), probes: new Map(), reactions: [] };
   await new Runner(context, plan, options, record).run();
   return record;
 }
@@ -70,6 +65,7 @@ class Runner {
   /** The `parallel` states that have not finished. */
   readonly #background = new Map<number, Promise<void>>();
   readonly #disabled: readonly string[];
+  readonly #resumption: Resumption | undefined;
   #lastYield = now();
 
   constructor(
@@ -81,13 +77,20 @@ class Runner {
     this.#allLow = plan.states.map(({ low }) => low);
     this.#total = plan.steps.filter(({ isProbe }) => !isProbe).length;
     this.#disabled = asList(context.grains.get('state_runs_disabled')).map(str);
+    this.#resumption = options.ledger && new Resumption(options.ledger, plan, record);
   }
 
   async run(): Promise<void> {
     const { plan, record } = this;
+    await this.#resumption?.replay(
+      async (state) => (await this.#declarationOf(state))?.replayOnResume === true,
+      (state) => this.#carryOut(state, { changed: [] }, {}),
+    );
     try {
-      for (; record.nextStep < plan.steps.length && !record.halted; record.nextStep++)
-        await this.#take(plan.steps[record.nextStep]!);
+      for (const step of plan.steps) {
+        // A parallel state that was under way when the run halted still owes its result.
+        if (!record.halted || this.#resumption?.cutShort(step.state)) await this.#take(step);
+      }
     } finally {
       await Promise.all(this.#background.values());
     }
@@ -105,12 +108,15 @@ class Runner {
       await Promise.all(
         stepsBefore(this.plan.states, step).flatMap((other) => this.#background.get(other.state) ?? []),
       );
-    if (record.halted) return;
+    if (record.halted && !this.#resumption?.cutShort(step.state)) return;
 
     const verdict = this.#judge(state, step.isProbe);
     if (step.isProbe) {
-      const mode = this.options.mode === 'mock' ? 'mock' : 'probe';
-      record.probes.set(step.state, await this.#carryOut(state, verdict, { mode }));
+      if (!record.probes.has(step.state)) {
+        const result = await this.#carryOut(state, verdict, { mode: this.options.mode === 'mock' ? 'mock' : 'probe' });
+        record.probes.set(step.state, result);
+        this.options.ledger?.note('probe', { slot: step.state, result });
+      }
       // When its requisites already rule the state out, that is its result, and its own step has nothing left to do.
       if (!('instead' in verdict)) return;
     }
@@ -128,7 +134,9 @@ class Runner {
     }
     let onStart = () => {};
     const started = new Promise<void>((resolve) => (onStart = resolve));
-    const finished = this.#timed(state, () => this.#carryOut(state, verdict, { onStart })).then((result) => {
+    const finished = this.#timed(step.state, state, (task) =>
+      this.#carryOut(state, verdict, { ...task, onStart }),
+    ).then((result) => {
       record.results.set(step.state, result);
       this.#background.delete(step.state);
     });
@@ -137,8 +145,12 @@ class Runner {
     await Promise.race([started, finished]);
   }
 
+  #declarationOf(state: LowState) {
+    return this.context.registry.findState(`${textOf(state, 'state')}.${textOf(state, 'fun')}`);
+  }
+
   async #handlesUmask(state: LowState): Promise<boolean> {
-    const declaration = await this.context.registry.findState(`${textOf(state, 'state')}.${textOf(state, 'fun')}`);
+    const declaration = await this.#declarationOf(state);
     return declaration !== undefined && Object.hasOwn(declaration.params, 'umask');
   }
 
@@ -164,22 +176,33 @@ class Runner {
 
   async #carryOut(state: LowState, verdict: Verdict, task: Partial<Task>): Promise<StateResult> {
     if ('instead' in verdict) return verdict.instead;
+    const refusal = this.#resumption?.refusal(task.cutShort);
+    if (refusal) return refusal;
     const changed = verdict.changed.map(({ low }) => low);
     return executeState(this.context, { state, allLow: this.#allLow, mode: this.options.mode, changed, ...task });
   }
 
   /** Numbers, times and announces one result, and acts on the general arguments that follow a state. */
-  async #timed(state: LowState, work: () => Promise<StateResult>): Promise<RecordedResult> {
+  async #timed(
+    slot: number,
+    state: LowState,
+    work: (task: Partial<Task>) => Promise<StateResult>,
+  ): Promise<RecordedResult> {
     const { context, record } = this;
-    const [runNumber, startedAt] = [record.nextRunNumber++, now()];
+    const { runNumber, startedAt } = this.#resumption?.cutShort(slot) ?? {
+      runNumber: record.nextRunNumber++,
+      startedAt: now(),
+    };
     context.log.info(`Running ${tagOf(state)}`);
-    const outcome = await this.#reload(state, withWarnings(await work(), state.warnings));
+    const task = this.#resumption?.taskFor(slot, { runNumber, startedAt }) ?? {};
+    const outcome = await this.#reload(state, withWarnings(await work(task), state.warnings));
     const result = { ...outcome, runNumber, startedAt, durationMs: now() - startedAt };
     if (result.result === false) {
       if (result.skipped !== 'blocked') context.log.error(`${textOf(state, '__id__')}: ${result.comment}`);
       const stopsRun = isTruthy(state.low.get('failhard') ?? setting(context.opts, 'failhard'));
       if (stopsRun && this.options.mode !== 'test') record.halted ??= 'failhard';
     }
+    this.#resumption?.finished(slot, result);
     await this.#announce(state, result);
     return result;
   }
@@ -188,7 +211,10 @@ class Runner {
     if (result.skipped === 'blocked' || result.skipped === 'untriggered') return result;
     try {
       if (isTruthy(low.get('reload_grains'))) await this.context.host.refreshGrains();
-      if (isTruthy(low.get('reload_pillar'))) await this.options.reloadPillar();
+      if (isTruthy(low.get('reload_pillar'))) {
+        await this.options.reloadPillar();
+        this.options.ledger?.note('pillar', this.context.pillar);
+      }
       return result;
     } catch (error) {
       this.record.halted = 'pillar';
@@ -220,8 +246,10 @@ class Runner {
   async #notifyListeners(): Promise<void> {
     const { plan, record } = this;
     const hasChanged = (index: number) => isTruthy(record.results.get(index)?.changes);
-    const add = async (state: LowState, work: () => Promise<StateResult>) => {
-      record.reactions.push({ low: state.low, result: await this.#timed(state, work) });
+    const add = async (state: LowState, work: (task: Partial<Task>) => Promise<StateResult>) => {
+      const slot = plan.states.length + record.reactions.length;
+      const result = this.#resumption?.earlierResult(slot) ?? (await this.#timed(slot, state, work));
+      record.reactions.push({ low: state.low, result });
     };
     for (const { state: index, heard } of plan.listeners) {
       const changed = heard.filter(hasChanged).map((each) => plan.states[each]!);
@@ -230,8 +258,8 @@ class Runner {
       const id = `listener_${textOf(state, '__id__')}`;
       const listener = { ...state, low: new Dict(state.low).set('__id__', id) };
       this.context.job.progress({ step: id, done: this.#total, total: this.#total });
-      await add({ ...listener, low: new Dict(listener.low).set('fun', 'mod_watch') }, () =>
-        this.#carryOut(listener, { changed }, { reactsOnly: true }),
+      await add({ ...listener, low: new Dict(listener.low).set('fun', 'mod_watch') }, (task) =>
+        this.#carryOut(listener, { changed }, { ...task, reactsOnly: true }),
       );
     }
     for (const { kind, name, comment, unheard } of plan.deadListeners) {

@@ -41,6 +41,7 @@ export const accumulated = defineState({
   doc: 'Collects text for the template or the block of a file that a later state manages.',
   example:
     'admins:\n  file.accumulated:\n    - filename: /etc/app.conf\n    - text: alice\n    - require_in:\n      - file: /etc/app.conf',
+  replayOnResume: true,
   params: { name: p.text, filename: p.text, text: p.value },
   plan(context, { name, filename, text }) {
     if (text === null) return failed('argument.invalid', `The accumulator ${name} was given no text`);
