@@ -45,7 +45,7 @@ type Wishes = Args<typeof metadata> &
   };
 
 function asState(context: Context, args: Wishes, isTest: boolean): StateContext {
-  const state = { id: args.name, sls: '', isTest, low: new Dict(), allLow: [] };
+  const state = { id: args.name, sls: '', isTest, low: new Dict(), allLow: [], canResume: () => false };
   return { ...context, saltenv: args.saltenv ?? context.saltenv, state };
 }
 
