@@ -54,8 +54,14 @@ export function diagnose({ stdout, stderr }: ToolResult, symptoms: Symptoms = []
   return [...symptoms, ...COMMON_SYMPTOMS].find(([, pattern]) => pattern.test(`${stdout}\n${stderr}`))?.[0];
 }
 
+/** Without the progress that a terminal would have overwritten. */
 export function lastLines(text: string): string {
-  return text.replaceAll('\r', '').trim().split('\n').slice(-MAX_QUOTED_LINES).join('\n');
+  return text
+    .replace(/[^\r\n]*\r(?!\n)|\r/g, '')
+    .trim()
+    .split('\n')
+    .slice(-MAX_QUOTED_LINES)
+    .join('\n');
 }
 
 /** Quotes the end of what the program said. */

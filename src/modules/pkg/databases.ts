@@ -1,4 +1,5 @@
 // What each family's package database says is installed.
+import { statSync } from 'node:fs';
 import type { Context } from '../../contract/context.ts';
 import { str } from '../../lang/repr.ts';
 import { BrineError } from '../../system/failure.ts';
@@ -15,14 +16,17 @@ export interface Package {
 
 export interface Database {
   readonly query: readonly [string, ...string[]];
+  /** A file that every change replaces, if there is one. */
+  readonly file?: string;
   /** A package of another architecture than `native` has that in its name. */
   parse(output: string, native: string): Package[];
-  compare(left: string, right: string): number;
+  readonly compare: (left: string, right: string) => number;
 }
 
 export const DATABASES = {
   dpkg: {
     query: ['dpkg-query', '--show', '--showformat', '${Status} ${Package} ${Version} ${Architecture}\n'],
+    file: '/var/lib/dpkg/status',
     parse: (output, native) =>
       wordsByLine(output).flatMap(([wish, , status, name, version = '', architecture]) => {
         const isInstalled = status === 'installed' || status?.startsWith('triggers-');
@@ -84,8 +88,19 @@ export function databaseOf({ grains }: Context): Database {
   return database;
 }
 
+/** A state run asks once for each of its `pkg` states, so the answer is kept while the database stays the same. */
 export async function listPackages(context: Context): Promise<Package[]> {
   const database = databaseOf(context);
+  const stats = database.file && statSync(database.file, { bigint: true, throwIfNoEntry: false });
+  const stamp = stats && `${stats.ino} ${stats.mtimeNs} ${stats.size}`;
+  const kept = context.job.memory.get(database) as { stamp: string; packages: Package[] } | undefined;
+  if (stamp && kept?.stamp === stamp) return kept.packages;
+  const packages = await queryPackages(context, database);
+  context.job.memory.set(database, { stamp, packages });
+  return packages;
+}
+
+async function queryPackages(context: Context, database: Database): Promise<Package[]> {
   const { status, stdout, stderr } = await runProgram(database.query, { env: { ...context.environment, LC_ALL: 'C' } });
   if (status !== 0) throw new BrineError('function.failed', `${database.query[0]} failed: ${stderr.toString().trim()}`);
   return database.parse(stdout.toString(), str(context.grains.get('osarch') ?? ''));

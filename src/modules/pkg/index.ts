@@ -1,63 +1,27 @@
-// Questions about installed packages.
-import type { Context } from '../../contract/context.ts';
-import { defineFunction, type FunctionDeclaration } from '../../contract/declare.ts';
-import { type Args, p } from '../../contract/params.ts';
-import { fnmatch } from '../../lang/fnmatch.ts';
-import { str } from '../../lang/repr.ts';
-import { Dict } from '../../lang/values.ts';
-import { databaseOf, listPackages } from './databases.ts';
+import { repositoryFunctions } from '../pkgrepo/functions.ts';
+import { changeFunctions } from './functions.ts';
+import { holdFunctions, holdStates } from './holds.ts';
+import { installStates } from './installed.ts';
+import { offerQueries } from './offers.ts';
+import { installedQueries } from './queries.ts';
+import { removalStates, uptodate } from './states.ts';
 
-const off = p.bool.default(false);
-const listing = { versions_as_list: off, removed: off, purge_desired: off, use_context: p.notNeeded };
+export const functions = [
+  ...installedQueries,
+  ...offerQueries,
+  ...changeFunctions,
+  ...holdFunctions,
+  ...repositoryFunctions,
+];
+export const states = [...installStates, ...removalStates, uptodate, ...holdStates];
 
-async function versionsByName(context: Context, args: Args<typeof listing>): Promise<Dict> {
-  const versions = new Map<string, string[]>();
-  for (const { name, version, state } of await listPackages(context)) {
-    const isWanted = args.removed
-      ? state === 'removed'
-      : args.purge_desired
-        ? state === 'purging'
-        : state !== 'removed';
-    if (isWanted) versions.set(name, [...(versions.get(name) ?? []), version].sort(databaseOf(context).compare));
-  }
-  return new Dict(Array.from(versions, ([name, all]) => [name, args.versions_as_list ? all : all.join(',')]));
-}
-
-export const functions: FunctionDeclaration[] = [
-  defineFunction({
-    name: 'pkg.list_pkgs',
-    doc: 'The installed packages and their versions.',
-    example: 'pkg.list_pkgs',
-    params: listing,
-    run: versionsByName,
-  }),
-  defineFunction({
-    name: 'pkg.version',
-    doc: 'The installed version of a package, or empty text. Several names or a glob give a dict.',
-    example: 'pkg.version nginx',
-    params: { names: p.rest, ...listing },
-    async run(context, args) {
-      const installed = await versionsByName(context, args);
-      const names = args.names.map(str);
-      const found = new Dict();
-      for (const name of names) {
-        if (!name.includes('*')) found.set(name, installed.get(name) ?? (args.versions_as_list ? [] : ''));
-        else for (const [each, version] of installed) if (fnmatch(str(each), name)) found.set(each, version);
-      }
-      return found.size === 1 && !names.some((name) => name.includes('*')) ? found.get(names[0]!)! : found;
-    },
-  }),
-  defineFunction({
-    name: 'pkg.version_cmp',
-    doc: "-1, 0 or 1, as the first version is older than, equal to or newer than the second, by this host's rules.",
-    example: `pkg.version_cmp '"1.10"' '"1.9"'`,
-    readOnly: true,
-    params: { pkg1: p.value, pkg2: p.value, ignore_epoch: off },
-    run(context, { pkg1, pkg2, ignore_epoch }) {
-      const [left = '', right = ''] = [pkg1, pkg2].map((version) =>
-        ignore_epoch ? str(version).replace(/^[^:]*:/, '') : str(version),
-      );
-      return Math.sign(databaseOf(context).compare(left, right));
-    },
-  }),
+export const notes = [
+  'Packages are managed with apt, dnf, yum or apk, chosen by the `os_family` grain. With pacman and zypper, only the list of installed packages can be read. apt 2.6, dnf 4.14 and apk 2.14 are tested for real, the last outside CI; yum 3, dnf 5 and apk 3 are untested.',
+  'A version is exact, has a wildcard (`1.4*`), is a list of conditions (`>=1.2, <2`) or is `latest`. Quote one that YAML would read as a number and change, such as `1.10`.',
+  'A state run refreshes the package lists once, when the first package is to be installed; `refresh` on a state overrides that. `pkg.latest` and `version: latest` refresh under `test=True` too, since they cannot predict without it.',
+  'A package that cannot be found after a refresh that failed is reported as `pkg.repo_unreachable` or `pkg.signature`, not as `pkg.not_found`.',
+  'Another package manager that holds the lock is waited for: 30 seconds, or `pkg.lock_timeout` from the settings, grains or pillar.',
+  'With apt, naming a held package changes it and keeps the hold. With dnf that needs `update_holds`, and holds need the versionlock plugin. With apk, a version is itself a hold.',
+  'Unlike Salt: the pending work of an interrupted dpkg is finished before the next transaction; `pkg.uptodate` with `pkgs` upgrades only those; `pkg.held` and `pkg.unheld` predict their change under `test=True`; and `pkg.removed` with `version` leaves other versions alone.',
+  'Not supported: `pkg_verify`, `pkg.downloaded`, package groups, and passing arbitrary options to dnf. Use `setopt` for those that are settings.',
 ];
