@@ -81,6 +81,8 @@ export interface Host {
   revokeKey(): Promise<boolean>;
   /** Sends an event to the master. False without one. */
   sendEvent(tag: string, data: Value): Promise<boolean>;
+  /** Whether a master answers on a new connection within this time. Absent without a master. */
+  reachMaster?(patienceMs: number): Promise<boolean>;
 }
 
 /** A context in which a function's failure does not become the job's. */

@@ -37,3 +37,19 @@ export async function openCallLink(config: Config, log: Logger, id: string, pati
     close: () => link.stop('the call is over'),
   };
 }
+
+/** On a connection of its own: one that is already open says nothing of whether the next can be made. */
+export async function reachMaster(config: Config, log: Logger, id: string, patienceMs: number): Promise<boolean> {
+  const link = new MasterLink({ config, log, id, identity: await loadOrCreateIdentity(config), role: 'call' });
+  link.setHasWork(true);
+  void link.run();
+  try {
+    await link.requester(patienceMs)('master.opts', null);
+    return true;
+  } catch (error) {
+    log.warning(`No master answered: ${messageOf(error)}`);
+    return false;
+  } finally {
+    link.stop('it only checked that the master can be reached');
+  }
+}

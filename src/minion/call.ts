@@ -52,6 +52,9 @@ export async function callHere(config: Config, log: Logger, request: CallRequest
     },
     refreshPillar: () => refresh(false),
     refreshGrains: () => refresh(true),
+    ...(link && {
+      reachMaster: async (patienceMs) => (await import('./call-link.ts')).reachMaster(config, log, id, patienceMs),
+    }),
   });
   const execution = await execute(context, request);
   if (request.record) await link?.record(jid, { ...request, tgt: id, tgtType: 'glob' }, execution);

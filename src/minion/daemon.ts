@@ -21,6 +21,7 @@ import { JobDesk } from './jobs.ts';
 import { Journal } from './journal.ts';
 import { loadOrCreateIdentity } from './keys.ts';
 import { MasterLink } from './master-link.ts';
+import { guardNetwork } from './network-guard.ts';
 import { Outbox } from './outbox.ts';
 import { OwnData } from './own-data.ts';
 import { pruneContent } from './remote-files.ts';
@@ -129,6 +130,7 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
   const grainsEveryMs = setting(config.opts, 'grains_refresh_every') * 60_000;
   const timers = [
     setInterval(tidy, TIDY_EVERY_MS),
+    guardNetwork(config, log, id, () => link.redial('the network configuration was restored')),
     ...(grainsEveryMs ? [setInterval(updateGrains, grainsEveryMs)] : []),
   ];
 

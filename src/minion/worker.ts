@@ -84,7 +84,11 @@ export async function work(order: WorkOrder, config: Config, log: Logger): Promi
     { config, log, registry: createRegistry(config.opts), sources },
     data,
     { ...newJob(jid, call.fun, coalesce(report)), checkpoints },
-    { refreshGrains: () => refresh(true), refreshPillar: () => refresh(false) },
+    {
+      refreshGrains: () => refresh(true),
+      refreshPillar: () => refresh(false),
+      reachMaster: async (patienceMs) => (await import('./call-link.ts')).reachMaster(config, log, id, patienceMs),
+    },
   );
   const answer = answerOf(await execute({ ...context, environment }, call));
   try {

@@ -19,6 +19,7 @@ export const builtInModules: ModuleLoaders = {
   hashutil: () => import('./hashutil/index.ts'),
   http: () => import('./http/index.ts'),
   jinja: () => import('./jinja/index.ts'),
+  ip: () => import('./ip/index.ts'),
   key: () => import('./key/index.ts'),
   log: () => import('./log/index.ts'),
   match: () => import('./match/index.ts'),

@@ -22,6 +22,8 @@ export const FAILURES = {
   'job.lost': [false, 'The job may or may not have run. Check the minion before repeating it.'],
   'limit.exceeded': [false, 'docs/limits.md lists the limits.'],
   'master.unreachable': [true, 'Check that the master is running and that this minion can reach it.'],
+  'network.failed': [false, 'Read what the program said, and check the settings of the interface.'],
+  'network.rolled_back': [false, 'The previous network configuration is back. Correct the new one.'],
   'permission.denied': [false, 'Check the user that Brine runs as, and the permissions of the path.'],
   'pillar.failed': [false, 'Correct the pillar; no state was run.'],
   'pkg.dependency': [false, 'The packages cannot be installed together. Check versions, pins and repositories.'],

@@ -13,6 +13,10 @@ export function buildAndPlace(path: string, build: (temporary: string) => void):
   try {
     build(temporary);
     renameOver(temporary, path);
+  } catch (error) {
+    // The user knows the destination, not the temporary name.
+    if (error instanceof Error) error.message = error.message.replaceAll(temporary, path);
+    throw error;
   } finally {
     removePath(temporary);
   }

@@ -36,10 +36,23 @@ const bareLines = (text: string) => splitLines(text).map(withoutEnding);
 
 /** Whether whole lines of the text have the chunk's words, with any white space, or none, between them. */
 function holdsLines(text: string, chunk: string): boolean {
-  const words = chunk.match(/[^ \t\r\n]+/g)?.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')) ?? [];
-  // Most texts are found verbatim, and a long one would make an expression too large to compile.
-  if (words.length > 0 && `\n${withFinalNewline(text)}`.includes(`\n${withFinalNewline(chunk)}`)) return true;
-  return words.length < 2000 && new RegExp(`^[ \\t]*${words.join('\\s*')}[ \\t]*$`, 'm').test(text);
+  // Word by word, since a long chunk would make an expression too large to compile.
+  const words = chunk.match(/[^ \t\r\n]+/g) ?? [];
+  const [space, lineEnd] = [/\s*/y, /[ \t]*$/my];
+  const after = (pattern: RegExp, position: number) => {
+    pattern.lastIndex = position;
+    return pattern.test(text) ? pattern.lastIndex : -1;
+  };
+  for (const indent of text.matchAll(/^[ \t]*/gm)) {
+    let position = indent.index + indent[0].length;
+    const fits = words.every((word, index) => {
+      const start = index === 0 ? position : after(space, position);
+      position = start + word.length;
+      return text.startsWith(word, start);
+    });
+    if (fits && after(lineEnd, position) >= 0) return true;
+  }
+  return false;
 }
 
 async function planAddition(
