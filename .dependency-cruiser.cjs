@@ -19,6 +19,7 @@ const mayImport = {
   client: [...base, 'config', 'link', 'target'],
   minion: [...modules, 'modules', 'runtime', 'link'],
   master: [...modules, 'runtime', 'link', 'store', 'client'],
+  doctor: [...base, 'config', 'link', 'store', 'client', 'minion', 'master'],
 };
 
 module.exports = {

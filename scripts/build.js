@@ -1,26 +1,7 @@
-// Bundles each command into dist/. What a command loads lazily becomes a chunk of its own.
-import { readdirSync, rmSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+// Bundles each command into dist/.
+import { rmSync } from 'node:fs';
 import { build } from 'esbuild';
-
-const root = fileURLToPath(new URL('..', import.meta.url));
+import { bundleOptions, root } from './bundle.js';
 
 rmSync(`${root}dist/chunks`, { recursive: true, force: true });
-await build({
-  absWorkingDir: root,
-  entryPoints: readdirSync(`${root}src/cli/entries`).map((file) => `src/cli/entries/${file}`),
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  // The others are optional native helpers that pg and ws look for and do without.
-  external: ['libsql', 'pg-native', 'bufferutil', 'utf-8-validate'],
-  // Bundled CommonJS packages call require for Node's own modules.
-  banner: {
-    js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
-  },
-  logLevel: 'warning',
-});
+await build(bundleOptions);

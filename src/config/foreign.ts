@@ -1,4 +1,4 @@
-// Salt's settings that Brine does not honour: those that it has no need of, and those that it must refuse.
+// Salt's settings that Brine must refuse. not-needed.ts has those that it accepts and does without.
 import { str } from '../lang/repr.ts';
 import { asList, isTruthy, type Value } from '../lang/values.ts';
 
@@ -11,11 +11,12 @@ const UNSUPPORTED: Record<Role, readonly string[]> = {
   master: words(`
     autosign_grains_dir engines event_return ext_job_cache external_auth file_recv gitfs_remotes master_tops module_dirs
     order_masters peer peer_run publisher_acl publisher_acl_blacklist reactor rest_cherrypy rest_tornado runner_dirs
-    schedule syndic_master`),
+    schedule syndic_master discovery enable_ssh_minions fips_mode outputter_dirs ssl sudo_acl utils_dirs`),
   minion: words(`
     autosign_grains beacons engines gitfs_remotes grains_dirs id_function mine_functions module_dirs module_executors
     pass_to_ext_pillars providers reactor render_dirs return schedule source_interface_name start_event_grains
-    startup_states states_dirs sudo_user use_master_when_local verify_master_pubkey_sign`),
+    startup_states states_dirs sudo_user use_master_when_local verify_master_pubkey_sign
+    append_minionid_config_dirs discovery fips_mode grains_refresh_pre_exec outputter_dirs snapper_states ssl utils_dirs`),
 };
 
 /** Of these settings, only the listed values are supported. */

@@ -49,7 +49,12 @@ export function databaseUrl({ opts }: Config): string | undefined {
   return process.env.BRINE_DATABASE || setting(opts, 'database') || undefined;
 }
 
-function findConfigDir(role: Role, given = process.env.BRINE_CONFIG_DIR ?? process.env.SALT_CONFIG_DIR): string {
+/** The names that the files set, and where. */
+export function writtenSettings({ role, folders }: Config): Map<string, Location | undefined> {
+  return new Map(Array.from(readEntries(role, join(folders.config, role)), ([name, { location }]) => [name, location]));
+}
+
+export function findConfigDir(role: Role, given = process.env.BRINE_CONFIG_DIR ?? process.env.SALT_CONFIG_DIR): string {
   if (given === undefined) {
     return [role, `${role}.d`].some((name) => existsSync(join('/etc/brine', name))) || !existsSync('/etc/salt')
       ? '/etc/brine'

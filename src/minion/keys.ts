@@ -1,5 +1,5 @@
 // The minion's own key, and the master's key that it trusts.
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
@@ -27,6 +27,16 @@ export async function loadOrCreateIdentity(config: Config): Promise<string> {
       rmSync(draft);
     }
   }
+  return readIdentity(file);
+}
+
+export function existingIdentity(config: Config): string | undefined {
+  const file = identityFile(config);
+  // Unlike a test for existence, this throws for a folder that the user may not enter.
+  return statSync(file, { throwIfNoEntry: false }) && readIdentity(file);
+}
+
+function readIdentity(file: string): string {
   const identity = readFileSync(file, 'utf8');
   try {
     publicKeyOf(identity);
@@ -45,16 +55,24 @@ export function pinnedFingerprint(config: Config): string | undefined {
   return existsSync(pinFile(config)) ? readFileSync(pinFile(config), 'utf8').trim() : undefined;
 }
 
-/** Throws unless this is the master to trust: the one in `master_finger`, else the first one ever seen. */
-export function trustMaster(config: Config, fingerprint: string): void {
+/** Why this is not the master to trust, which is the one in `master_finger`, else the first one ever seen. */
+export function distrustOf(config: Config, fingerprint: string): string | undefined {
   const required = setting(config.opts, 'master_finger').trim().toLowerCase();
   const pinned = pinnedFingerprint(config);
   if (required && required !== fingerprint) {
-    throw new Error(`its key has the fingerprint ${fingerprint}, but master_finger is ${required}`);
+    return `its key has the fingerprint ${fingerprint}, but master_finger is ${required}`;
   }
   if (!required && pinned !== undefined && pinned !== fingerprint && !setting(config.opts, 'open_mode')) {
     const advice = `If the master was really replaced, set master_finger or delete ${pinFile(config)}`;
-    throw new Error(`its key has changed from ${pinned} to ${fingerprint}. ${advice}`);
+    return `its key has changed from ${pinned} to ${fingerprint}. ${advice}`;
   }
-  if (pinned !== fingerprint) writeAtomically(pinFile(config), `${fingerprint}\n`, { mode: 0o600, durable: true });
+  return undefined;
+}
+
+/** Pins the master's key, or throws. */
+export function trustMaster(config: Config, fingerprint: string): void {
+  const objection = distrustOf(config, fingerprint);
+  if (objection) throw new Error(objection);
+  if (pinnedFingerprint(config) !== fingerprint)
+    writeAtomically(pinFile(config), `${fingerprint}\n`, { mode: 0o600, durable: true });
 }

@@ -104,17 +104,19 @@ const STEPS = [createTables];
 
 export const SCHEMA_VERSION = STEPS.length;
 
+/** The stored version as a number. Throws if it is one that this release does not know. */
+export function checkSchema(stored: string | undefined): number {
+  const version = Number(stored ?? 0);
+  if (version <= SCHEMA_VERSION) return version;
+  const known = `this one knows ${SCHEMA_VERSION}`;
+  throw new BrineError('unsupported', `the database has schema ${version}, from a newer release; ${known}`);
+}
+
 /** Run it inside a transaction that has taken its turn. */
 export async function migrate(db: Db, engine: Engine, target = SCHEMA_VERSION): Promise<void> {
   await sql`create table if not exists facts (name text primary key not null, value text not null)`.execute(db);
   const stored = await db.selectFrom('facts').select('value').where('name', '=', 'schema').executeTakeFirst();
-  const version = Number(stored?.value ?? 0);
-  if (version > SCHEMA_VERSION) {
-    throw new BrineError(
-      'unsupported',
-      `the database has schema ${version}, from a newer release; this one knows ${SCHEMA_VERSION}`,
-    );
-  }
+  const version = checkSchema(stored?.value);
   if (version >= target) return;
   for (const step of STEPS.slice(version, target)) await step(db, engine);
   await db.deleteFrom('facts').where('name', '=', 'schema').execute();

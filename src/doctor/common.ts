@@ -1,0 +1,44 @@
+// The checks that master and minion share: configuration, settings without effect, and name lookups.
+import { lookup } from 'node:dns/promises';
+import { existsSync } from 'node:fs';
+import { type Config, writtenSettings } from '../config/load.ts';
+import { whyNotNeeded } from '../config/not-needed.ts';
+import { isSettingName, SETTINGS } from '../config/settings.ts';
+import { str } from '../lang/repr.ts';
+import { formatLocation } from '../lang/source.ts';
+import { nearest } from '../lang/suggest.ts';
+import { saw, type Walk, within } from './walk.ts';
+
+export const SLOW_LOOKUP_MS = 1000;
+const LOOKUP_MS = 8000;
+export const DNS_ADVICE = 'Check the name servers in /etc/resolv.conf, or put the name in /etc/hosts.';
+/** Read outside the table of settings. */
+const OTHER_NAMES = ['include', 'default_include', 'keep_jobs', 'environment', 'master_type', 'fileserver_backend'];
+
+export function checkConfiguration(walk: Walk, load: () => Config, validate?: (config: Config) => unknown) {
+  return walk.check('configuration', 'Correct the setting.', () => {
+    const config = load();
+    validate?.(config);
+    const file = str(config.opts.get('conf_file') ?? '');
+    const isThere = existsSync(file) || existsSync(`${file}.d`);
+    return { value: config, detail: isThere ? file : `${file} does not exist, so the defaults apply` };
+  });
+}
+
+/** Any other name may be a user's own data, which `config.get` serves. */
+export async function checkSettings(walk: Walk, config: Config): Promise<void> {
+  for (const [name, location] of writtenSettings(config)) {
+    if (isSettingName(name) || OTHER_NAMES.includes(name)) continue;
+    const place = location ? `${formatLocation(location)}: ` : '';
+    const [reason, meant] = [whyNotNeeded(name), name.length > 5 && nearest(name, Object.keys(SETTINGS))];
+    if (reason) await walk.check('setting', '', () => saw(`${place}'${name}' has no effect: ${reason}`));
+    else if (meant)
+      await walk.check('setting', '', () => saw(`${place}'${name}' is not a setting`, `Did you mean '${meant}'?`));
+  }
+}
+
+export async function timedLookup(host: string): Promise<{ addresses: string[]; isSlow: boolean }> {
+  const began = performance.now();
+  const found = await within(LOOKUP_MS, lookup(host, { all: true }));
+  return { addresses: found.map(({ address }) => address), isSlow: performance.now() - began > SLOW_LOOKUP_MS };
+}
