@@ -23,6 +23,8 @@ export interface Context {
   readonly environment: Record<string, string | undefined>;
   /** The general `runas` of the state that is running: the user for its commands, unless one names another. */
   readonly runas?: string | undefined;
+  /** How many templates are waiting for the function that runs now. */
+  readonly openTemplates?: number | undefined;
   readonly folders: Folders;
   readonly job: Job;
   readonly host: Host;

@@ -9,15 +9,29 @@ import { Assembly, PlainPillarError } from './assembly.ts';
 import { PillarTree, selectPillarSls } from './tree.ts';
 
 /** Never throws for a mistake in the sources: each goes in `_errors`, which stops every state run. */
-export async function compilePillar(given: Context, request: PillarRequest): Promise<Dict> {
-  const assembly = new Assembly(given);
-  const pillar = (await assembly.attempt('Compiling pillar', () => assemble(given, request, assembly))) ?? new Dict();
-  if (assembly.errors.length > 0) pillar.set('_errors', [...new Set(assembly.errors)]);
-  return pillar;
+export function compilePillar(given: Context, request: PillarRequest): Promise<Dict> {
+  return listingErrors(given, (assembly) => assemble(given, request, assembly));
 }
 
-async function assemble(given: Context, request: PillarRequest, assembly: Assembly): Promise<Dict> {
-  const override = request.override ?? new Dict();
+/** The SLS names that `compilePillar` would read, by environment. */
+export function pillarTop(given: Context, request: PillarRequest): Promise<Dict> {
+  return listingErrors(given, async (assembly) => {
+    const top = new Dict();
+    for (const { saltenv, name } of (await readTop(given, request, assembly)).selected)
+      top.set(saltenv, [...asList(top.get(saltenv)), name]);
+    return top;
+  });
+}
+
+async function listingErrors(context: Context, work: (assembly: Assembly) => Promise<Dict>): Promise<Dict> {
+  const assembly = new Assembly(context);
+  const result = (await assembly.attempt('Compiling pillar', () => work(assembly))) ?? new Dict();
+  if (assembly.errors.length > 0) result.set('_errors', [...new Set(assembly.errors)]);
+  return result;
+}
+
+/** The SLS that the top files choose, with the context and the external pillar that they chose by. */
+async function readTop(given: Context, request: PillarRequest, assembly: Assembly) {
   const saltenv = request.saltenv ?? setting(given.opts, 'saltenv') ?? undefined;
   const fromSaltenv = setting(given.opts, 'pillarenv_from_saltenv') ? saltenv : undefined;
   const pillarenv = (request.pillarenv ?? fromSaltenv ?? setting(given.opts, 'pillarenv')) || undefined;
@@ -28,17 +42,23 @@ async function assemble(given: Context, request: PillarRequest, assembly: Assemb
   const context: Context = { ...given, opts, pillar: new Dict() };
   const environments = await topEnvironments(context, saltenv, pillarenv);
 
-  const isExternalFirst = setting(opts, 'ext_pillar_first');
   // What the top file targets on must not come from the minion, or it could ask for another's SLS.
-  const external = isExternalFirst ? await withExternal(context, assembly, new Dict()) : new Dict();
+  const external = setting(opts, 'ext_pillar_first') ? await withExternal(context, assembly, new Dict()) : new Dict();
   const selected = await assembly.attempt('The pillar top file', () =>
     selectPillarSls({ ...context, pillar: external }, environments, pillarenv),
   );
+  return { context, external, selected: selected ?? [] };
+}
+
+async function assemble(given: Context, request: PillarRequest, assembly: Assembly): Promise<Dict> {
+  const override = request.override ?? new Dict();
+  const { context, external, selected } = await readTop(given, request, assembly);
+  const { opts } = context;
 
   let pillar = new Dict();
   const tree = new PillarTree({ ...context, pillar: assembly.merge(deepCopy(override), external) }, assembly);
-  await tree.mergeInto(pillar, selected ?? []);
-  pillar = isExternalFirst
+  await tree.mergeInto(pillar, selected);
+  pillar = setting(opts, 'ext_pillar_first')
     ? assembly.merge(external, pillar)
     : await withExternal(context, assembly, assembly.merge(pillar, override));
 

@@ -8,6 +8,7 @@ import { FILTERS, GLOBALS, TESTS } from '../lang/jinja/library.ts';
 import { renderJinja } from '../lang/jinja/render.ts';
 import type { Environment, Scope } from '../lang/jinja/scope.ts';
 import { DEFAULT_SYNTAX, type Syntax } from '../lang/jinja/syntax.ts';
+import { limitExceeded } from '../lang/python/limits.ts';
 import { str } from '../lang/repr.ts';
 import type { SourceText } from '../lang/source.ts';
 import { didYouMean } from '../lang/suggest.ts';
@@ -27,6 +28,8 @@ export interface TemplateRequest {
   /** Unlike variables, these are also visible in files that are imported without context. */
   readonly globals?: Readonly<Record<string, Value>> | undefined;
 }
+
+const MAX_OPEN_TEMPLATES = 20;
 
 /** Their code is loaded when one is first used. */
 const HOST_FILTER_NAMES = new Set([
@@ -67,7 +70,10 @@ const ALL_GLOBALS = new Map(GLOBALS).set('ifelse', new IfElse());
 
 export function renderTemplate(context: Context, request: TemplateRequest): MaybePromise<SourceText> {
   const { text, file, saltenv } = request;
-  const quiet = quietly(context);
+  const openTemplates = (context.openTemplates ?? 0) + 1;
+  if (openTemplates > MAX_OPEN_TEMPLATES)
+    throw limitExceeded(`templates render each other through functions more than ${MAX_OPEN_TEMPLATES} levels deep`);
+  const quiet = { ...quietly(context), openTemplates };
   const variables = variablesFor(quiet, request);
   const [sls, tpldir] = [variables.get('sls'), variables.get('tpldir')];
   const loader = new TemplateLoader(context.files, saltenv, typeof tpldir === 'string' ? tpldir : undefined);

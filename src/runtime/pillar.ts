@@ -2,8 +2,7 @@
 import type { Config } from '../config/load.ts';
 import type { Context, Host, PillarRequest } from '../contract/context.ts';
 import { Dict } from '../lang/values.ts';
-import { compilePillar } from '../pillar/compile.ts';
-import { pillarTop } from '../pillar/top.ts';
+import { compilePillar, pillarTop } from '../pillar/compile.ts';
 import { BrineError } from '../system/failure.ts';
 import { newJid } from '../system/jid.ts';
 import type { Logger } from '../system/log.ts';
@@ -64,5 +63,5 @@ export function ownPillarTop(
   subject: PillarSubject,
   request: PillarRequest,
 ): Promise<Dict> {
-  return pillarTop(pillarContext(config, log, subject, request.saltenv));
+  return pillarTop(pillarContext(config, log, subject, request.saltenv), request);
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { compilePillar } from '../../src/pillar/compile.ts';
+import { compilePillar, pillarTop } from '../../src/pillar/compile.ts';
 import { scratch, testContext, toPlain, toValue } from '../helpers/context.ts';
 
 const TOP = { 'salt/top.sls': "base:\n  '*': [p]" };
@@ -100,6 +100,17 @@ it.each([false, true])(
     expect(pillar).toEqual({ role: 'db', seen: 'db' });
   },
 );
+
+it.each([
+  [false, ['p']],
+  [true, ['p', 'db']],
+])('lists the SLS that compiling would read (ext_pillar_first: %s)', async (ext_pillar_first, base) => {
+  const { context } = testContext({
+    files: { 'salt/top.sls': "base:\n  '*': [p]\n  'I@role:db': [db]" },
+    opts: { ext_pillar_first, ext_pillar: [{ cmd_yaml: "echo 'role: db'" }] },
+  });
+  expect(toPlain(await pillarTop(context, {}))).toEqual({ base });
+});
 
 it('merges into one user of a YAML alias without changing the other', async () => {
   const files = {

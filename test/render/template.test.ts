@@ -130,6 +130,7 @@ test.each([
   ['{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}', '200 levels deep'],
   ["{% include 'self' %}", '200 levels deep'],
   ["{% extends 'heir' %}", '200 levels deep'],
+  ["{% include 'rendered' %}", '20 levels deep'],
   ["{{ 'x' * 10 ** 12 }}", 'characters'],
   ["{{ '%999999999999d' % 1 }}", 'characters'],
   ["{% set ns = namespace(s='x') %}{% for n in range(99) %}{% set ns.s = ns.s ~ ns.s %}{% endfor %}", 'characters'],
@@ -139,7 +140,13 @@ test.each([
   [`{{ ${'1 + '.repeat(100_000)}1 }}`, 'nested too deeply'],
   ["{{ '10.0.0.0/8' | network_hosts }}", 'items'],
 ])('limit %#: refuses with the reason', { timeout: 30_000 }, async (text, reason) => {
-  const message = await setUp({ files: { self: "{% include 'self' %}", heir: "{% extends 'heir' %}" } }).errorOf(text);
+  const message = await setUp({
+    files: {
+      self: "{% include 'self' %}",
+      heir: "{% extends 'heir' %}",
+      rendered: "{{ salt.slsutil.renderer('salt://rendered') }}",
+    },
+  }).errorOf(text);
   expect(message).toContain(reason);
   expect(message).toContain('docs/limits.md');
 });

@@ -31,7 +31,8 @@ it('runs nothing when pillar has errors', async () => {
   const { context, failures, returned } = await applySls(`touch ${mark}: cmd.run`, { pillar: { _errors: ['broken'] } });
   expect(returned).toContain('broken');
   expect(await call(context, 'state.single', ['cmd.run', `touch ${mark}`])).toContain('broken');
-  expect(failures.map(({ retcode }) => retcode)).toEqual([5, 5]);
+  expect(await call(context, 'state.apply', ['s'], { force: true })).toContain('broken');
+  expect(failures.map(({ retcode }) => retcode)).toEqual([5, 5, 5]);
   expect(existsSync(mark)).toBe(false);
 });
 
@@ -41,6 +42,11 @@ it('stops when reloaded pillar has errors', async () => {
   const { results } = await applySls('a: {test.nop: [reload_pillar: True]}\nb: test.nop', { host });
   expect(Object.keys(results)).toEqual(['a']);
   expect(results.a.failure.code).toBe('pillar.failed');
+});
+
+it('fails a state whose condition rendered as nothing', async () => {
+  const { results } = await applySls("a: {test.nop: [unless: '']}");
+  expect(results.a).toMatchObject({ result: false, comment: expect.stringMatching(/^s.sls:1: .* must be a command/) });
 });
 
 it('honours boolean conditions, a test of one state, and a failed prereq', async () => {

@@ -37,7 +37,8 @@ export const sessionParams = {
 
 export const treeParams = {
   ...sessionParams,
-  force: p.unsupported.keywordOnly(),
+  // In Salt it runs states in spite of pillar errors, which nothing does here. Without errors it has no effect.
+  force: p.notNeeded.keywordOnly(),
   cache: p.unsupported.keywordOnly(),
   cache_name: p.notNeeded.keywordOnly(),
   sync_mods: p.notNeeded.keywordOnly(),

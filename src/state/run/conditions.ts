@@ -38,7 +38,7 @@ async function allHold(
     let holds: boolean;
     if (typeof entry === 'boolean') {
       holds = entry;
-    } else if (typeof entry === 'string') {
+    } else if (typeof entry === 'string' && entry !== '') {
       try {
         holds = await succeeds(context, entry, commandOptions(state));
       } catch (error) {
