@@ -4,6 +4,7 @@ import { defaultOf } from '../src/contract/describe.ts';
 import { p, type Param } from '../src/contract/params.ts';
 import { repr } from '../src/lang/repr.ts';
 import { builtInModules } from '../src/modules/index.ts';
+import { classOf, FAILURE_CLASSES, MIXED_STATUS } from '../src/system/failure-choice.ts';
 import { FAILURES } from '../src/system/failure.ts';
 
 type Declared = NonNullable<Module['functions'] | Module['states']>[number];
@@ -95,7 +96,14 @@ export function failureTable(): string {
   const rows = Object.entries(FAILURES).map(([name, [retryable, hint]]) => [
     code(name),
     retryable ? 'yes' : 'no',
+    String(classOf(name).status),
     prose(hint),
   ]);
-  return table(['Code', 'Retryable', 'Hint'], rows);
+  const classes = FAILURE_CLASSES.map(({ status, meaning }) => [String(status), meaning]);
+  const statuses = [...classes, [String(MIXED_STATUS), 'Minions failed for causes of different classes']];
+  const tables = [
+    table(['Code', 'Retryable', 'Exit status', 'Hint'], rows),
+    table(['Exit status', 'Class of cause'], statuses),
+  ];
+  return tables.join('\n\n<!-- prettier-ignore -->\n');
 }

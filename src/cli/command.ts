@@ -7,6 +7,7 @@ import type { Role } from '../config/foreign.ts';
 import { type Config, loadConfig, readYamlDict } from '../config/load.ts';
 import { str } from '../lang/repr.ts';
 import { asList, Dict, dict } from '../lang/values.ts';
+import { detailedStatus } from '../system/failure-choice.ts';
 import { BrineError, failureCodeOf, messageOf } from '../system/failure.ts';
 import { LOG_LEVELS } from '../system/log.ts';
 import { BRINE_VERSION } from '../system/version.ts';
@@ -83,12 +84,14 @@ export interface ArgumentFlags {
   unparsed?: string[];
   argsStdin?: boolean;
   doc?: boolean;
+  detailedExitCodes?: boolean;
 }
 
 export function addArgumentOptions(command: Command): Command {
   return command
     .option('--unparsed <names>', 'keep these named arguments as text (also --no-parse)', (text) => text.split(','))
     .option('--args-stdin', 'read further options and arguments from standard input, one a line')
+    .option('--detailed-exit-codes', 'on failure, exit with the status of the class of its cause')
     .option('-d, --doc', 'show the documentation of the functions named, or of all');
 }
 
@@ -127,7 +130,8 @@ export async function runCommand<Flags extends CommonFlags>(
     command.parse(respell([...saltfileWords(command, words), ...words]), { from: 'user' });
     status = await main(command.opts<Flags>(), command.args);
   } catch (error) {
-    status = error instanceof CommanderError ? error.exitCode && EXIT.usage : EXIT.failure;
+    const failed = command.opts().detailedExitCodes ? detailedStatus([failureCodeOf(error)]) : EXIT.failure;
+    status = error instanceof CommanderError ? error.exitCode && EXIT.usage : failed;
     const isBug = failureCodeOf(error) === 'internal' && error instanceof Error;
     if (!(error instanceof CommanderError)) warn(`${command.name()}: ${isBug ? error.stack : messageOf(error)}`);
   }

@@ -1,6 +1,7 @@
 // What `brine` says about a job besides the results themselves.
 import type { Away, Match } from '../client/control-api.ts';
 import type { MinionAnswer } from '../client/follow.ts';
+import { groupByCause } from '../output/root-causes.ts';
 import { describeMoment } from '../system/time.ts';
 import { say, warn } from './streams.ts';
 
@@ -42,6 +43,14 @@ export function awayReporter(): (away: readonly Away[]) => void {
 export function howToFollow(jid: string, configDir: string | undefined): string {
   const run = configDir === undefined ? 'brine-run' : `brine-run -c '${configDir.replaceAll("'", "'\\''")}'`;
   return `The job carries on. To follow it:\n    ${run} jobs.status ${jid}\n    ${run} jobs.lookup_jid ${jid}`;
+}
+
+export function causeLines(failures: Parameters<typeof groupByCause>[0], isVerbose: boolean): string[] {
+  const lines = groupByCause(failures).flatMap(([cause, minions]) => [
+    `${minions.length} minion${minions.length === 1 ? '' : 's'}: ${cause}`,
+    `    ${isVerbose ? minions.join(', ') : named(minions)}`,
+  ]);
+  return lines.length > 0 ? ['Failures by cause:', ...lines] : [];
 }
 
 export function printSummary(

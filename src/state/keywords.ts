@@ -56,6 +56,7 @@ export const GENERAL_ARGUMENTS: ReadonlySet<string> = new Set([
   'listen_in',
   'name',
   'names',
+  'onfail_codes',
   'onfail_stop',
   'order',
   'parallel',

@@ -36,7 +36,7 @@ it.each([
   });
   expect(returned).toEqual([expect.stringContaining(message)]);
   expect(returned[0]).not.toContain('hunter2');
-  expect(failures).toMatchObject([{ retcode: 1, code: 'state.compile' }]);
+  expect(failures).toMatchObject([{ retcode: 1, code: text.endsWith('a: b: c') ? 'render.yaml' : 'state.compile' }]);
 });
 
 it.each([

@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { dict, type Dict } from '../../lang/values.ts';
 import { callHere } from '../../minion/call.ts';
+import { detailedStatus } from '../../system/failure-choice.ts';
 import { operatorName } from '../../system/operator.ts';
 import { parseArguments, parseValue } from '../arguments.ts';
 import {
@@ -82,14 +83,15 @@ await runCommand<Flags>(command, async (flags, given) => {
     patienceMs: (Number(flags.timeout) || 60) * 1000,
   });
   const { value, retcode, outputter, failure } = execution;
+  const detailed = flags.detailedExitCodes && failure ? detailedStatus([failure.code]) : undefined;
   if (execution.threw) {
     warn(String(value));
-    return failure?.code === 'function.not_found' ? 255 : EXIT.failure;
+    return detailed ?? (failure?.code === 'function.not_found' ? 255 : EXIT.failure);
   }
   const shown = flags.metadata ? dict({ jid, id, fun, fun_args: arg, retcode, return: value }) : value;
   await printer.print(dict({ local: shown }), {
     outputter: flags.metadata ? undefined : outputter,
     isFailure: retcode !== 0,
   });
-  return flags.retcodePassthrough ? retcode : retcode && EXIT.failure;
+  return detailed ?? (flags.retcodePassthrough ? retcode : retcode && EXIT.failure);
 });

@@ -1,6 +1,7 @@
 // Runs one function on the master.
 import { encodeValue, decodeValue } from '../../link/codec.ts';
 import { dict } from '../../lang/values.ts';
+import { detailedStatus } from '../../system/failure-choice.ts';
 import { operatorName } from '../../system/operator.ts';
 import { parseArguments } from '../arguments.ts';
 import {
@@ -53,5 +54,6 @@ await runCommand<Flags>(command, async (flags, given) => {
     user: operatorName(),
   });
   await printer.print(decodeValue(value), { outputter, isFailure });
-  return isFailure ? EXIT.failure : EXIT.ok;
+  if (!isFailure) return EXIT.ok;
+  return flags.detailedExitCodes ? detailedStatus(['function.failed']) : EXIT.failure;
 });

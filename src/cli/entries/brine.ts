@@ -4,9 +4,11 @@ import { followJob, type MinionAnswer } from '../../client/follow.ts';
 import { setting } from '../../config/settings.ts';
 import { Dict } from '../../lang/values.ts';
 import { encodeValue } from '../../link/codec.ts';
+import { type Cause, rootCauses } from '../../output/root-causes.ts';
+import { detailedStatus } from '../../system/failure-choice.ts';
 import { configFor, EXIT, newCommand, runCommand } from '../command.ts';
 import { addJobOptions, type JobFlags, submissionOf, targetOf } from '../job-options.ts';
-import { awayReporter, howToFollow, printSummary, warnOfUnmatched } from '../job-report.ts';
+import { awayReporter, causeLines, howToFollow, printSummary, warnOfUnmatched } from '../job-report.ts';
 import { reachMaster } from '../master-access.ts';
 import { outputOverrides, Printer } from '../printer.ts';
 import { say, warn } from '../streams.ts';
@@ -27,17 +29,11 @@ interface Waiting {
   onAway(away: readonly Away[]): void;
 }
 
+type Judged = MinionAnswer & { readonly causes: readonly Cause[] };
+
 /** Prints each answer, and returns them all: without their results, unless those are still to be printed. */
-async function printAnswers({
-  control,
-  printer,
-  flags,
-  jid,
-  total,
-  showsMissing,
-  onAway,
-}: Waiting): Promise<MinionAnswer[]> {
-  const answers = new Map<string, MinionAnswer>();
+async function printAnswers({ control, printer, flags, jid, total, showsMissing, onAway }: Waiting): Promise<Judged[]> {
+  const answers = new Map<string, Judged>();
   const isShown = ({ didReturn }: MinionAnswer) => didReturn || showsMissing;
   const print = (those: MinionAnswer[]) =>
     printer.print(new Dict(those.map(({ minion, value }) => [minion, value])), {
@@ -46,7 +42,8 @@ async function printAnswers({
     });
   const onOutage = (message: string) => warn(`Still waiting, and minions keep their results: ${message}`);
   for await (const answer of followJob(control, jid, onAway, onOutage)) {
-    answers.set(answer.minion, flags.static ? answer : { ...answer, value: null });
+    const causes = answer.status === 'succeeded' ? [] : rootCauses(answer.value, answer.failure);
+    answers.set(answer.minion, { ...answer, causes, value: flags.static ? answer.value : null });
     if (!flags.static && isShown(answer)) await print([answer]);
     if (flags.progress) warn(`${answers.size} of ${total} minions have answered`);
   }
@@ -111,10 +108,17 @@ await runCommand<JobFlags>(command, async (flags, given) => {
     warn(howToFollow(jid, flags.configDir));
     throw error;
   });
-  if (flags.summary ?? setting(opts, 'cli_summary')) printSummary(answers, flags.verbose === true);
-  const isFailure = answers.some(({ status, didReturn }) => status !== 'succeeded' && (didReturn || showsMissing));
+  const failures = answers.filter(({ status, didReturn }) => status !== 'succeeded' && (didReturn || showsMissing));
+  const wantsSummary = flags.summary ?? setting(opts, 'cli_summary');
+  if (wantsSummary) printSummary(answers, flags.verbose === true);
+  // Unasked, it goes to standard error, since scripts read the results.
+  if (wantsSummary || answers.length > 1)
+    causeLines(failures, flags.verbose === true).forEach(wantsSummary ? say : warn);
   if (showsMissing && answers.some(({ status }) => status === 'sent' || status === 'lost')) {
     warn(`Some answers may still come. To see them:\n    brine-run jobs.status ${jid}`);
   }
-  return isFailure || (showsMissing && match.unknown.length > 0) ? EXIT.failure : EXIT.ok;
+  const codes = failures.map(({ failure }) => failure?.code ?? 'job.lost');
+  if (showsMissing && match.unknown.length > 0) codes.push('argument.invalid');
+  if (codes.length === 0) return EXIT.ok;
+  return flags.detailedExitCodes ? detailedStatus(codes) : EXIT.failure;
 });

@@ -12,7 +12,7 @@ import { describeTicket, StateLockedError, withStateLock } from '../../state/loc
 import { waitOutPause, writePauses } from '../../state/pauses.ts';
 import { Ledger } from '../../state/run/ledger.ts';
 import { firstFailure, recordToData, runPlan } from '../../state/run/runner.ts';
-import { BrineError, failure } from '../../system/failure.ts';
+import { BrineError, failureCodeOf, failure } from '../../system/failure.ts';
 import { readPillarOverride } from '../pillar/override.ts';
 
 export const RETCODES = { compile: 1, state: 2, pillar: 5 };
@@ -122,9 +122,10 @@ async function listingErrors({ job }: Context, work: () => Promise<Value>): Prom
     }
     const isMistake =
       error instanceof SourceError ||
+      error instanceof CompileError ||
       (error instanceof BrineError && ['state.compile', 'state.disabled', 'render.failed'].includes(error.code));
     if (!isMistake) throw error;
-    job.fail(RETCODES.compile, failure(error instanceof BrineError ? error.code : 'state.compile'));
+    job.fail(RETCODES.compile, failure(failureCodeOf(error)));
     return error instanceof CompileError ? [...error.messages] : [error.message];
   }
 }

@@ -55,8 +55,9 @@ class Gatherer {
     try {
       data = await renderServed({ ...this.context, saltenv }, file.served, { file: file.path, saltenv, sls });
     } catch (error) {
-      if (failureCodeOf(error) === 'master.unreachable') throw error;
-      return this.problems.add(undefined, `The SLS '${saltenv}:${sls}' cannot be rendered: ${messageOf(error)}`);
+      const code = failureCodeOf(error);
+      if (code === 'master.unreachable') throw error;
+      return this.problems.add(undefined, `The SLS '${saltenv}:${sls}' cannot be rendered: ${messageOf(error)}`, code);
     }
     await this.addData(data, { sls, saltenv, start: { file: file.path, line: 1 } }, file.path);
   }

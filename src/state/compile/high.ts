@@ -1,7 +1,7 @@
 // States as SLS files declare them, which Salt calls high data, with the place of every part.
 import { formatLocation, type Location } from '../../lang/source.ts';
 import { Dict, type Value } from '../../lang/values.ts';
-import { BrineError } from '../../system/failure.ts';
+import { BrineError, type FailureCode } from '../../system/failure.ts';
 
 export interface Argument {
   readonly name: string;
@@ -47,21 +47,26 @@ export function at(location: Location | undefined, text: string): string {
 
 /** Every mistake that was found in one stage of compiling. No state has run. */
 export class CompileError extends BrineError {
-  constructor(readonly messages: readonly string[]) {
-    super('state.compile', messages.join('\n'));
+  constructor(
+    readonly messages: readonly string[],
+    code: FailureCode = 'state.compile',
+  ) {
+    super(code, messages.join('\n'));
   }
 }
 
 export class Problems {
   readonly #messages = new Set<string>();
+  #firstCode: FailureCode | undefined;
 
-  add(location: Location | undefined, text: string): void {
+  add(location: Location | undefined, text: string, code: FailureCode = 'state.compile'): void {
+    this.#firstCode ??= code;
     this.#messages.add(at(location, text));
   }
 
   /** Later stages would only report what follows from these. */
   stopIfAny(): void {
-    if (this.#messages.size > 0) throw new CompileError([...this.#messages]);
+    if (this.#messages.size > 0) throw new CompileError([...this.#messages], this.#firstCode);
   }
 }
 

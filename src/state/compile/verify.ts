@@ -1,7 +1,8 @@
 // The checks on declarations that have to wait until `extend` has been applied.
 import { Dict } from '../../lang/values.ts';
+import { faultInCodes } from '../../system/failure-choice.ts';
 import { GENERAL_ARGUMENTS } from '../keywords.ts';
-import { at, type Block, declarationsOf, type High, type Problems } from './high.ts';
+import { type Argument, at, type Block, declarationsOf, type High, type Problems } from './high.ts';
 import { readReferences } from './references.ts';
 
 /** Salt passes over these when they stand beside a state instead of under it, and real trees have them. */
@@ -27,6 +28,7 @@ export function verifyHigh(high: High, problems: Problems): void {
     for (const argument of args) {
       if (['require', 'watch', 'prereq', 'onchanges'].includes(argument.name))
         readReferences(argument, id, problems, []);
+      checkCodes(argument, id, problems);
       if (argument.name !== 'names') continue;
       if (!Array.isArray(argument.value)) problems.add(argument.location, `'names' of the ID '${id}' must be a list`);
       else if (argument.value.some((entry) => entry instanceof Dict && !hasOwnArguments(entry))) {
@@ -37,6 +39,13 @@ export function verifyHigh(high: High, problems: Problems): void {
       }
     }
   }
+}
+
+function checkCodes({ name, value, location }: Argument, id: string, problems: Problems): void {
+  const isRetry = name === 'retry' && value instanceof Dict;
+  const codes = isRetry ? value.get('codes') : name === 'onfail_codes' ? value : undefined;
+  const fault = codes === undefined ? undefined : faultInCodes(codes);
+  if (fault) problems.add(location, `'${name}' of the ID '${id}' ${fault}`);
 }
 
 function hasOwnArguments(entry: Dict): boolean {

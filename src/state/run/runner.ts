@@ -14,7 +14,7 @@ import { executeState, type Task } from './execute.ts';
 import type { Halt, Ledger } from './ledger.ts';
 import { failedResult, type RecordedResult, resultToData, type StateResult, withWarnings } from './result.ts';
 import { Resumption } from './resumption.ts';
-import { judgeRequisites, type Verdict } from './verdict.ts';
+import { judgeRequisites, triggersOnfail, withOwnCause, type Verdict } from './verdict.ts';
 
 export interface RunOptions {
   readonly mode: 'apply' | 'test' | 'mock';
@@ -110,7 +110,7 @@ class Runner {
       );
     if (record.halted && !this.#resumption?.cutShort(step.state)) return;
 
-    const verdict = this.#judge(state, step.isProbe);
+    const verdict = withOwnCause(this.#judge(state, step.isProbe), record.probes.get(step.state));
     if (step.isProbe) {
       if (!record.probes.has(step.state)) {
         const result = await this.#carryOut(state, verdict, { mode: this.options.mode === 'mock' ? 'mock' : 'probe' });
@@ -281,12 +281,17 @@ export function firstFailure(plan: RunPlan, { results, reactions }: RunRecord): 
   const isHandled = new Map<number, boolean>();
   plan.states.forEach(({ low, links }, index) => {
     if (low.get('onfail_stop') !== false) return;
-    for (const target of links.onfail ?? [])
-      isHandled.set(target, isHandled.get(target) !== false && results.get(index)?.result === true);
+    for (const target of links.onfail ?? []) {
+      const outcome = results.get(target);
+      if (outcome && triggersOnfail(outcome, low.get('onfail_codes')))
+        isHandled.set(target, isHandled.get(target) !== false && results.get(index)?.result === true);
+    }
   });
   const counted = [
     ...[...results].filter(([index]) => !isHandled.get(index)).map(([, result]) => result),
     ...reactions.map(({ result }) => result),
   ];
-  return counted.find(({ result }) => result === false);
+  const failures = counted.filter(({ result }) => result === false);
+  // A state that a prereq blocks has its result before the state that is at fault.
+  return failures.find((each) => each.failure?.code !== 'requisite.failed') ?? failures[0];
 }

@@ -1,4 +1,6 @@
 // What a state's requisites say, once their targets have results.
+import { asList, type Value } from '../../lang/values.ts';
+import { matchesCode } from '../../system/failure-choice.ts';
 import type { LinkedState } from '../compile/link.ts';
 import { textOf } from '../compile/low.ts';
 import type { Requisite } from '../keywords.ts';
@@ -19,9 +21,19 @@ const hasFailed = ({ outcome }: Target) => outcome.result === false;
 const hasChanged = (target: Target) => !hasFailed(target) && target.outcome.changes.size > 0;
 const hasRun = (target: Target) => !hasFailed(target) && target.outcome.skipped !== 'untriggered';
 /** Under `test=True` a pending change may yet fail, so it triggers `onfail` too. */
-const mayHaveFailed = ({ outcome }: Target) => outcome.result !== true;
+export function triggersOnfail({ result, failure }: StateResult, codes: Value | undefined): boolean {
+  if (result !== false || codes === undefined) return result !== true;
+  return matchesCode(failure?.code ?? 'state.failed', asList(codes));
+}
 
-export function judgeRequisites({ missing }: LinkedState, targetsOf: (requisite: Requisite) => Target[]): Verdict {
+/** A state whose probe fails blocks its `prereq`, which blocks it in turn. The probe has the root cause of both. */
+export function withOwnCause(verdict: Verdict, probe: StateResult | undefined): Verdict {
+  const isBlocked = 'instead' in verdict && verdict.instead.failure?.code === 'requisite.failed';
+  if (!isBlocked || probe?.result !== false) return verdict;
+  return { instead: { ...verdict.instead, comment: probe.comment, failure: probe.failure } };
+}
+
+export function judgeRequisites({ missing, low }: LinkedState, targetsOf: (requisite: Requisite) => Target[]): Verdict {
   if (missing.length > 0)
     return { instead: { ...failedResult('requisite.not_found', missing.join('\n')), skipped: 'blocked' } };
 
@@ -52,12 +64,15 @@ export function judgeRequisites({ missing }: LinkedState, targetsOf: (requisite:
   if (noneOf(targetsOf('prereq'), ({ outcome }) => outcome.result === null)) {
     return { instead: skippedResult('untriggered', 'Not run: no state in its prereq is about to change') };
   }
+  const codes = low.get('onfail_codes');
+  const mayHaveFailed = ({ outcome }: Target) => triggersOnfail(outcome, codes);
   if (
     noneOf(targetsOf('onfail'), mayHaveFailed) ||
     noneOf(targetsOf('onfail_any'), mayHaveFailed) ||
     !targetsOf('onfail_all').every(mayHaveFailed)
   ) {
-    return { instead: skippedResult('untriggered', 'Not run: the states in its onfail did not fail') };
+    const how = codes === undefined ? '' : ' with one of its onfail_codes';
+    return { instead: skippedResult('untriggered', `Not run: the states in its onfail did not fail${how}`) };
   }
   if (noneOf([...targetsOf('onchanges'), ...targetsOf('onchanges_any')], hasChanged)) {
     return { instead: skippedResult('untriggered', 'Not run: no state in its onchanges changed') };
