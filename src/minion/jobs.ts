@@ -188,13 +188,13 @@ export class JobDesk {
     const verdict = entry && aliveAt !== undefined && judgeResume(resumeLimits, entry.resumes, Date.now() - aliveAt);
     if (!verdict) return undefined;
     const resume = { ...verdict, isResumed: true };
-    log.warning(`The process of job ${jid} ${how}. It ${resume.refusal ? `stops: ${resume.refusal}` : 'resumes'}`);
     let worker: Worker | undefined;
     try {
       worker = await this.parts.startWorker(jid);
       await this.parts.reserveTurn(jid, entry.spec, worker.identity);
-      journal.begin(jid, { ...entry, worker: worker.identity, resumes: entry.resumes + 1 });
       await sleep(RESUME_PAUSE_MS);
+      log.warning(`The process of job ${jid} ${how}. It ${resume.refusal ? `stops: ${resume.refusal}` : 'resumes'}`);
+      journal.begin(jid, { ...entry, worker: worker.identity, resumes: entry.resumes + 1 });
       this.parts.onStarted(jid, worker.identity.pid);
       worker.release(journal.isCancelled(jid) ? undefined : this.parts.workOrder({ jid, spec: entry.spec, resume }));
       return worker;

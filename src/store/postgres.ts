@@ -144,7 +144,7 @@ function guarded(pool: pg.Pool, label: string): PostgresPool {
       const query = async (statement: string, parameters: readonly unknown[]) => {
         try {
           if (isBroken) throw new Error('the connection was lost');
-          return await client.query(statement, parameters.map(withoutNul));
+          return await client.query(statement, parameters.map(toParameter));
         } catch (error) {
           const explained = explain(error, statement);
           isBroken ||= explained instanceof StoreUnavailable;
@@ -158,8 +158,9 @@ function guarded(pool: pg.Pool, label: string): PostgresPool {
   };
 }
 
-/** PostgreSQL refuses NUL in text, and some text comes from minions. */
-function withoutNul(value: unknown): unknown {
+/** Unlike SQLite, PostgreSQL refuses NUL in text, which minions can send, and a fraction of a millisecond. */
+function toParameter(value: unknown): unknown {
+  if (typeof value === 'number') return Math.round(value);
   return typeof value === 'string' ? value.replaceAll('\0', '\ufffd') : value;
 }
 

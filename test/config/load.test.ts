@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { loadConfig } from '../../src/config/load.ts';
+import { whyNotNeeded } from '../../src/config/not-needed.ts';
+import { setting } from '../../src/config/settings.ts';
+import { isOwnService, onlyRestartsOwnService } from '../../src/system/own-service.ts';
+import { scratch, toPlain } from '../helpers/context.ts';
+
+const load = (files) => loadConfig('minion', scratch(files)).opts;
+
+test("later files replace earlier ones, a 'brine:' block replaces all, and unknown names are kept", () => {
+  const opts = load({
+    minion: 'master: one\nid: a\nbrine: {master_port: 4606, beacons: null}\nmine: {kept: 1}\ninclude: more',
+    'minion.d/10.conf': 'master: two\nmaster_port: 1\nbeacons: {load: []}',
+    'minion.d/20.conf': 'master: [three, four]',
+    'minion.d/ignored.bak': 'master: five',
+    more: 'id: b',
+  });
+  expect(['master', 'master_port', 'id'].map((name) => setting(opts, name))).toEqual([['three', 'four'], 4606, 'b']);
+  expect(toPlain(opts.get('mine'))).toEqual({ kept: 1 });
+});
+
+test('a BOM, CRLF and no final newline read as a clean file does', () => {
+  expect(
+    toPlain(load({ minion: '\ufeffid: web1\r\ngrains:\r\n  motd: |\r\n    a\r\n    b\r\n  x: 1' }).get('grains')),
+  ).toEqual({
+    motd: 'a\nb\n',
+    x: 1,
+  });
+});
+
+test.each([
+  ['id: a\nmaster_port: many', /bad\.conf:2: the setting 'master_port' must be a port from 1 to 65535, not 'many'/],
+  ['id: a\n\nsudo_user: x', /bad\.conf:3: the setting 'sudo_user' is not supported/],
+  ['master_type: func', /bad\.conf:1: 'master_type: func' is not supported/],
+  ['# note\nmaster salt', /bad\.conf:2: expected lines of 'name: value'/],
+  ['id: a\n master: b: c', /bad\.conf:2/],
+  ['brine: 1', /bad\.conf:1: 'brine' must be a dict/],
+])('%j is an error with its place', (text, message) => {
+  expect(() => load({ 'minion.d/bad.conf': text })).toThrow(message);
+});
+
+test("Salt's tuning is known to have no effect, and a user's own data is not taken for it", () => {
+  expect(['recon_max', 'worker_threads', 'redis.host', 'roles'].map((name) => Boolean(whyNotNeeded(name)))).toEqual([
+    true,
+    true,
+    true,
+    false,
+  ]);
+});
+
+test("only a command that does nothing but restart the minion's service counts as done when it ends the job", () => {
+  for (const command of ['systemctl restart brine-minion', '/bin/systemctl --no-block restart salt-minion.service\n'])
+    expect(onlyRestartsOwnService(command), command).toBe(true);
+  for (const command of [
+    'systemctl restart brine-minion; date',
+    'date;/bin/service brine-minion restart',
+    'service x restart',
+  ])
+    expect(onlyRestartsOwnService(command), command).toBe(false);
+  expect(isOwnService('nginx')).toBe(false);
+});
