@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import type { Config } from '../config/load.ts';
 import { deepCopy, Dict, type Value } from '../lang/values.ts';
+import { GrainsAwaitingDns } from '../runtime/dns-grains.ts';
 import { type Call, execute, type Execution, newJob } from '../runtime/execute.ts';
 import { loadGrains } from '../runtime/grains.ts';
 import { createRegistry } from '../runtime/registry.ts';
@@ -33,7 +34,7 @@ export async function callHere(config: Config, log: Logger, request: CallRequest
     ? undefined
     : await (await import('./call-link.ts')).openCallLink(config, log, id, request.patienceMs);
   const sources = link?.sources ?? localSources(config, log);
-  const grains = request.skipGrains ? new Dict() : await loadGrains(config, id);
+  const grains = request.skipGrains ? new Dict() : new GrainsAwaitingDns(config, await loadGrains(config, id));
   const pillar = await sources.pillar({ id, grains }, {});
   /** Spares a state run from compiling pillar again a moment later. */
   let unused: Dict | undefined = pillar;

@@ -73,6 +73,7 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
   const refresh = async (withGrains: boolean) => {
     if (withGrains) await collectGrains();
     await data.sync(request);
+    if (withGrains) updateGrains();
   };
 
   const desk: JobDesk = new JobDesk({
@@ -87,6 +88,8 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
       const call = decodeSpec(spec);
       log.info(`Job ${jid}: ${String(call.fun)}, from ${call.user}`);
       if (!(await isReadOnly(registry, call.fun))) return undefined;
+      // These may have to wait for DNS, which only a worker can do without holding up the link.
+      if (/\b(grains|config|match)\./.test(String(call.fun)) && data.awaitsDns) return undefined;
       const surroundings = { config, log, registry, sources: sourcesThrough(request, config, log) };
       const host = { refreshGrains: () => refresh(true), refreshPillar: () => refresh(false) };
       const run = () => execute(jobContext(surroundings, data, newJob(jid, call.fun), host), call);

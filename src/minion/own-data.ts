@@ -7,6 +7,7 @@ import { MAX_GRAINS_BYTES, MAX_RESULT_BYTES } from '../link/limits.ts';
 import type { Requester } from '../link/peer.ts';
 import type { MasterApi } from '../link/protocol.ts';
 import { resolveDnsGrains } from '../modules/grains/core/index.ts';
+import { keepDnsGrains, keptDnsGrains } from '../runtime/dns-grains.ts';
 import { loadGrains } from '../runtime/grains.ts';
 import type { Logger } from '../system/log.ts';
 import type { MinionData } from './context.ts';
@@ -19,7 +20,6 @@ export class OwnData implements MinionData {
   readonly pillar = new Dict();
   /** Whether the master has been given the present grains. */
   isSynced = false;
-  #resolved = new Dict();
   #lastSync = 0;
 
   constructor(
@@ -29,14 +29,20 @@ export class OwnData implements MinionData {
   ) {}
 
   async collectGrains(): Promise<void> {
-    const grains = await loadGrains(this.config, this.id, this.#resolved);
+    const grains = await loadGrains(this.config, this.id);
     if (!equals(grains, this.grains)) this.isSynced = false;
     this.grains.replaceWith(grains);
   }
 
+  get awaitsDns(): boolean {
+    return keptDnsGrains(this.config) === undefined;
+  }
+
   /** Adds the grains that need DNS. Nothing waits for this. */
   async resolveNames(): Promise<void> {
-    this.#resolved = await resolveDnsGrains({ opts: this.config.opts }, DNS_PATIENCE_MS);
+    const resolved = await resolveDnsGrains(this.config, DNS_PATIENCE_MS);
+    // An outage of DNS does not rename the host.
+    keepDnsGrains(this.config, new Dict([...(keptDnsGrains(this.config) ?? []), ...resolved]));
     await this.collectGrains();
   }
 

@@ -5,6 +5,7 @@ import type { Progress } from '../contract/context.ts';
 import { decodeDict } from '../link/codec.ts';
 import { decodeSpec } from '../link/job.ts';
 import { LinkClosed, type Requester } from '../link/peer.ts';
+import { GrainsAwaitingDns } from '../runtime/dns-grains.ts';
 import { execute, newJob } from '../runtime/execute.ts';
 import { createRegistry } from '../runtime/registry.ts';
 import { BrineError, messageOf } from '../system/failure.ts';
@@ -68,7 +69,11 @@ export async function work(order: WorkOrder, config: Config, log: Logger): Promi
   const { jid, id } = order;
   const daemon = new DaemonLine(config);
   const request = daemon.requester(JOB_PATIENCE_MS);
-  const data = { id, grains: decodeDict(order.grains), pillar: decodeDict(order.pillar) };
+  const data = {
+    id,
+    grains: new GrainsAwaitingDns(config, decodeDict(order.grains)),
+    pillar: decodeDict(order.pillar),
+  };
   const refresh = async (grains: boolean) => {
     const fresh = await request('minion.refresh', { grains });
     data.grains.replaceWith(decodeDict(fresh.grains));

@@ -8,10 +8,11 @@ import { compileRegex } from '../lang/regex.ts';
 import { str } from '../lang/repr.ts';
 import { deepCopy, Dict } from '../lang/values.ts';
 import { collectCoreGrains } from '../modules/grains/core/index.ts';
+import { keptDnsGrains } from './dns-grains.ts';
 
-/** `resolved` holds what DNS adds to the core grains. */
-export async function loadGrains({ opts, folders }: Config, id: string, resolved = new Dict()): Promise<Dict> {
-  const grains = new Dict([...collectCoreGrains({ id, opts }), ...resolved]);
+export async function loadGrains(config: Config, id: string): Promise<Dict> {
+  const { opts, folders } = config;
+  const grains = new Dict([...collectCoreGrains({ id, opts }), ...(keptDnsGrains(config) ?? [])]);
   for (const name of grains.keys()) {
     if (setting(opts, 'grains_blacklist').some((pattern) => isBlocked(str(name), pattern))) grains.delete(name);
   }

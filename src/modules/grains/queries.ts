@@ -62,7 +62,11 @@ export const queries: FunctionDeclaration[] = [
     example: 'grains.items',
     readOnly: true,
     params: { sanitize: p.bool.default(false) },
-    run: ({ grains }, { sanitize }) => (sanitize ? sanitized(new Dict(grains)) : new Dict(grains)),
+    run({ grains }, { sanitize }) {
+      // Asking for a grain by name is what makes it wait for DNS.
+      const all = new Dict(Array.from(grains.keys(), (name) => [name, grains.get(name) ?? null]));
+      return sanitize ? sanitized(all) : all;
+    },
   }),
   defineFunction({
     name: 'grains.item',

@@ -16,6 +16,7 @@ import { listMounts } from '../disk/mounts.ts';
 import { userName } from '../file/metadata.ts';
 import { cpuinfo, cpustats, diskstats, loadavg, meminfo, netdev, netstats, vmstats } from './counters.ts';
 
+const MASTER_PATIENCE_MS = 5000;
 const COUNTERS = [
   ['cpuinfo', 'What the kernel says about the processor.', cpuinfo],
   ['cpustats', 'Processor time, interrupts and context switches since boot.', cpustats],
@@ -122,6 +123,12 @@ export const functions = [
       return matching.map(({ pid }) => pid).join('\n');
     },
   ),
+  brief(
+    'status.ping_master',
+    'Whether a master answers on a new connection.',
+    { master: p.notNeeded },
+    ({ host }) => host.reachMaster?.(MASTER_PATIENCE_MS) ?? false,
+  ),
   brief('status.w', 'Who is logged in, and what they are running.', {}, sessions),
   brief('status.custom', 'The values that the settings status.FUNCTION.custom name.', {}, custom),
   brief('status.all_status', 'Most of the status functions at once.', {}, () => {
@@ -133,5 +140,5 @@ export const functions = [
 ];
 
 export const notes = [
-  "`master`, `ping_master` and `proxy_reconnect` are not supported: they test Salt's own transport. `brine-run manage.status` shows which minions are connected.",
+  "`master` and `proxy_reconnect` are not supported: they test Salt's own transport. `brine-run manage.status` shows which minions are connected.",
 ];

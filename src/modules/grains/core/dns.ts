@@ -1,28 +1,39 @@
-// What DNS adds to the grains. Only a daemon asks, in the background.
-import { hostname } from 'node:os';
+// What DNS adds to the grains. Look-ups run in `getent`, which can be ended: a stuck `dns.lookup` would hold one of
+// Node's four pool threads, and the process's exit, until the resolver gave up.
 import { isIP } from 'node:net';
+import { hostname } from 'node:os';
 import { type Dict, dict } from '../../../lang/values.ts';
 import { listInterfacesQuickly, sortAddresses } from '../../../system/interfaces.ts';
-import { runProgram, which } from '../../../system/programs.ts';
+import { queryProgram, runProgram, which } from '../../../system/programs.ts';
 import { wordsByLine } from '../../../system/read.ts';
 import { isRoutable, splitName } from './network.ts';
 
-/**
- * The grains that were resolved in time; the others are left out. Look-ups run in `getent`, which can be ended:
- * a stuck `dns.lookup` would hold one of Node's four pool threads, and the process's exit, until the resolver gave up.
- */
+/** The arguments of each `getent`: the host's name, and then its addresses if `fqdns` is wanted. */
+function questions(opts: Dict): string[][] {
+  const own = listInterfacesQuickly().flatMap(({ addresses }) => addresses.map(({ address }) => address));
+  const reversed = opts.get('enable_fqdns_grains') === false ? [] : own.filter(isRoutable);
+  return [['ahosts', hostname()], ...(reversed.length > 0 ? [['hosts', ...reversed]] : [])];
+}
+
+/** The grains that were resolved in time; the others are left out. */
 export async function resolveDnsGrains({ opts }: { readonly opts: Dict }, timeoutMs: number): Promise<Dict> {
   const getent = which('getent');
   if (!getent) return dict();
-  const deadline = performance.now() + timeoutMs;
-  const ask = async (database: string, keys: readonly string[]): Promise<string[][]> => {
-    const left = deadline - performance.now();
-    if (keys.length === 0 || left <= 0) return [];
-    return wordsByLine((await runProgram([getent, database, ...keys], { timeoutMs: left })).stdout.toString());
-  };
-  const own = listInterfacesQuickly().flatMap(({ addresses }) => addresses.map(({ address }) => address));
-  const reverse = ask('hosts', opts.get('enable_fqdns_grains') === false ? [] : own.filter(isRoutable));
-  const [forward, backward] = await Promise.all([ask('ahosts', [hostname()]), reverse]);
+  const results = await Promise.all(questions(opts).map((args) => runProgram([getent, ...args], { timeoutMs })));
+  return grainsFrom(results.map(({ stdout }) => stdout.toString()));
+}
+
+/** The same, for a reader that cannot go on without them. It blocks the thread. */
+export function resolveDnsGrainsNow(opts: Dict, timeoutMs: number): Dict {
+  const [name, addresses] = questions(opts);
+  const forward = queryProgram(['getent', ...name!], timeoutMs) ?? '';
+  // `getent` fails as a whole if one key has no answer.
+  const backward = addresses?.slice(1, 5).map((address) => queryProgram(['getent', 'hosts', address], timeoutMs / 4));
+  return grainsFrom([forward, backward?.join('') ?? '']);
+}
+
+function grainsFrom(answers: readonly string[]): Dict {
+  const [forward = [], backward = []] = answers.map((text) => wordsByLine(text));
   const canonical = forward[0]?.[2];
   const addresses = forward.map(([address = '']) => address);
   const names = backward.flatMap(([, ...found]) => found.filter((name, index) => index === 0 || name.includes('.')));
