@@ -17,6 +17,8 @@ export interface Context {
   readonly saltenv: string;
   /** While pillar is being compiled, this serves the pillar roots. */
   readonly files: FileClient;
+  /** While pillar is being compiled, the file roots: what `salt://` means to the functions that its templates call. */
+  readonly functionFiles?: FileClient | undefined;
   readonly registry: Registry;
   readonly log: Logger;
   /** The environment of the programs that this job starts. */
@@ -59,7 +61,7 @@ export interface Job {
 export interface PillarRequest {
   readonly saltenv?: string | undefined;
   readonly pillarenv?: string | undefined;
-  /** The caller's `pillar={...}`: visible to pillar templates, and merged over the result. */
+  /** The caller's `pillar={...}`: merged over the result. */
   readonly override?: Dict | undefined;
 }
 

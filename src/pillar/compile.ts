@@ -5,22 +5,21 @@ import { str } from '../lang/repr.ts';
 import { traverse } from '../lang/traverse.ts';
 import { asList, deepCopy, Dict, dict, type Value } from '../lang/values.ts';
 import { decryptWith } from '../render/gpg.ts';
+import type { TopEntry } from '../render/top.ts';
 import { Assembly, PlainPillarError } from './assembly.ts';
-import { PillarTree, selectPillarSls } from './tree.ts';
+import { readPillarTop, selectPillarSls, topToData } from './top.ts';
+import { PillarTree } from './tree.ts';
+
+const TOP_FILE = 'The pillar top file';
 
 /** Never throws for a mistake in the sources: each goes in `_errors`, which stops every state run. */
 export function compilePillar(given: Context, request: PillarRequest): Promise<Dict> {
   return listingErrors(given, (assembly) => assemble(given, request, assembly));
 }
 
-/** The SLS names that `compilePillar` would read, by environment. */
+/** The top files as they render for this minion, with the entries that do not match it too. */
 export function pillarTop(given: Context, request: PillarRequest): Promise<Dict> {
-  return listingErrors(given, async (assembly) => {
-    const top = new Dict();
-    for (const { saltenv, name } of (await readTop(given, request, assembly)).selected)
-      top.set(saltenv, [...asList(top.get(saltenv)), name]);
-    return top;
-  });
+  return listingErrors(given, async (assembly) => topToData((await readTop(given, request, assembly)).top));
 }
 
 async function listingErrors(context: Context, work: (assembly: Assembly) => Promise<Dict>): Promise<Dict> {
@@ -30,35 +29,37 @@ async function listingErrors(context: Context, work: (assembly: Assembly) => Pro
   return result;
 }
 
-/** The SLS that the top files choose, with the context and the external pillar that they chose by. */
+/** The merged top files, with the context and the external pillar that they were rendered with. */
 async function readTop(given: Context, request: PillarRequest, assembly: Assembly) {
   const saltenv = request.saltenv ?? setting(given.opts, 'saltenv') ?? undefined;
   const fromSaltenv = setting(given.opts, 'pillarenv_from_saltenv') ? saltenv : undefined;
   const pillarenv = (request.pillarenv ?? fromSaltenv ?? setting(given.opts, 'pillarenv')) || undefined;
   const opts = new Dict([
     ...given.opts,
-    ...dict({ id: given.id, saltenv: saltenv ?? null, pillarenv: pillarenv ?? null }),
+    ...dict({ id: given.id, minion_id: given.id, saltenv: saltenv ?? null, pillarenv: pillarenv ?? null }),
   ]);
   const context: Context = { ...given, opts, pillar: new Dict() };
   const environments = await topEnvironments(context, saltenv, pillarenv);
 
   // What the top file targets on must not come from the minion, or it could ask for another's SLS.
   const external = setting(opts, 'ext_pillar_first') ? await withExternal(context, assembly, new Dict()) : new Dict();
-  const selected = await assembly.attempt('The pillar top file', () =>
-    selectPillarSls({ ...context, pillar: external }, environments, pillarenv),
+  const top = await assembly.attempt(TOP_FILE, () =>
+    readPillarTop({ ...context, pillar: external }, environments, pillarenv),
   );
-  return { context, external, selected: selected ?? [] };
+  return { context, external, top: top ?? new Map<string, TopEntry[]>() };
 }
 
 async function assemble(given: Context, request: PillarRequest, assembly: Assembly): Promise<Dict> {
   const override = request.override ?? new Dict();
-  const { context, external, selected } = await readTop(given, request, assembly);
+  const { context, external, top } = await readTop(given, request, assembly);
   const { opts } = context;
+  const isExternalFirst = setting(opts, 'ext_pillar_first');
+  const selected = await assembly.attempt(TOP_FILE, async () => selectPillarSls({ ...context, pillar: external }, top));
 
   let pillar = new Dict();
-  const tree = new PillarTree({ ...context, pillar: assembly.merge(deepCopy(override), external) }, assembly);
-  await tree.mergeInto(pillar, selected);
-  pillar = setting(opts, 'ext_pillar_first')
+  const seenBySls = isExternalFirst ? assembly.merge(deepCopy(override), external) : new Dict();
+  await new PillarTree({ ...context, pillar: seenBySls }, assembly).mergeInto(pillar, selected ?? []);
+  pillar = isExternalFirst
     ? assembly.merge(external, pillar)
     : await withExternal(context, assembly, assembly.merge(pillar, override));
 

@@ -1,4 +1,4 @@
-// Pillar from the files under `pillar_roots`: the top file, and SLS with their includes.
+// Pillar from the files under `pillar_roots`: SLS with their includes.
 import { setting } from '../config/settings.ts';
 import type { Context } from '../contract/context.ts';
 import { str } from '../lang/repr.ts';
@@ -7,13 +7,8 @@ import { Dict, type Value } from '../lang/values.ts';
 import { locationOf } from '../lang/yaml/locations.ts';
 import { renderServed } from '../render/pipeline.ts';
 import { expandSls, findSls, resolveRelative } from '../render/sls.ts';
-import { readTopFiles, selectSls, type SlsReference, type TopEntry } from '../render/top.ts';
-import { topEntryMatches } from '../target/top.ts';
 import { type Assembly, PlainPillarError } from './assembly.ts';
-
-export interface Selected extends SlsReference {
-  readonly isOptional?: boolean;
-}
+import type { Selected } from './top.ts';
 
 interface Include {
   readonly name: string;
@@ -26,39 +21,6 @@ const MAX_INCLUDE_DEPTH = 100;
 
 function refuse(location: Location | undefined, reason: string): never {
   throw new PlainPillarError(location ? `${formatLocation(location)}: ${reason}` : reason);
-}
-
-/** The SLS that the top files of `topEnvironments` give this minion, by environment and then in merging order. */
-export async function selectPillarSls(
-  context: Context,
-  topEnvironments: readonly string[],
-  only: string | undefined,
-): Promise<Selected[]> {
-  const sections = new Map<string, Map<string, TopEntry>>();
-  for (const environment of topEnvironments) {
-    for (const top of await readTopFiles(context, environment, setting(context.opts, 'state_top'))) {
-      for (const [saltenv, entries] of top) {
-        if (only !== undefined && saltenv !== only) continue;
-        sections.set(
-          saltenv,
-          new Map([...(sections.get(saltenv) ?? []), ...entries.map((entry) => [entry.target, entry] as const)]),
-        );
-      }
-    }
-  }
-  const matches = (entry: TopEntry) =>
-    topEntryMatches(entry, context, setting(context.opts, 'nodegroups'), context.log);
-  const selected = new Map<string, Selected>();
-  for (const entry of [...sections.values()].flatMap((section) =>
-    [...section.values()].sort((a, b) => a.order - b.order),
-  )) {
-    for (const reference of selectSls(entry, matches)) {
-      const key = `${reference.saltenv}:${reference.name}`;
-      const known = selected.get(key);
-      selected.set(key, { ...(known ?? reference), isOptional: entry.ignoreMissing || known?.isOptional === true });
-    }
-  }
-  return [...selected.values()];
 }
 
 export class PillarTree {

@@ -1,5 +1,5 @@
 // The `salt` variable: execution functions as `salt['cmd.run']` and as `salt.cmd.run`.
-import type { Context } from '../contract/context.ts';
+import { type Context, quietly } from '../contract/context.ts';
 import { callFunction } from '../contract/registry.ts';
 import { plain, Undefined } from '../lang/jinja/objects.ts';
 import { boundMethod, method, table } from '../lang/python/arguments.ts';
@@ -7,6 +7,11 @@ import { Collection } from '../lang/python/sequences.ts';
 import { didYouMean } from '../lang/suggest.ts';
 import { andThen, Dict, type MaybePromise, PyObject, type Value } from '../lang/values.ts';
 import { which } from '../system/which.ts';
+
+/** The context of the functions that a template calls. */
+export function forFunctions(context: Context): Context {
+  return { ...quietly(context), files: context.functionFiles ?? context.files };
+}
 
 /** Functions know only plain data, so `d.keys()` and the like arrive as lists. */
 function toArgument(value: Value): Value {

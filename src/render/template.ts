@@ -1,7 +1,7 @@
 // Renders a Jinja template with what Salt gives it.
 import { posix } from 'node:path';
 import { setting } from '../config/settings.ts';
-import { type Context, quietly } from '../contract/context.ts';
+import type { Context } from '../contract/context.ts';
 import { callFunction } from '../contract/registry.ts';
 import { ScopedFunction } from '../lang/jinja/evaluate.ts';
 import { FILTERS, GLOBALS, TESTS } from '../lang/jinja/library.ts';
@@ -14,7 +14,7 @@ import type { SourceText } from '../lang/source.ts';
 import { didYouMean } from '../lang/suggest.ts';
 import { andThen, Dict, isTruthy, type MaybePromise, type Value } from '../lang/values.ts';
 import { BrineError } from '../system/failure.ts';
-import { SaltFunctions } from './functions.ts';
+import { forFunctions, SaltFunctions } from './functions.ts';
 import { placeVariables, TemplateLoader } from './loader.ts';
 
 export interface TemplateRequest {
@@ -73,7 +73,7 @@ export function renderTemplate(context: Context, request: TemplateRequest): Mayb
   const openTemplates = (context.openTemplates ?? 0) + 1;
   if (openTemplates > MAX_OPEN_TEMPLATES)
     throw limitExceeded(`templates render each other through functions more than ${MAX_OPEN_TEMPLATES} levels deep`);
-  const quiet = { ...quietly(context), openTemplates };
+  const quiet = { ...forFunctions(context), openTemplates };
   const variables = variablesFor(quiet, request);
   const [sls, tpldir] = [variables.get('sls'), variables.get('tpldir')];
   const loader = new TemplateLoader(context.files, saltenv, typeof tpldir === 'string' ? tpldir : undefined);

@@ -8,7 +8,7 @@ import { newJid } from '../system/jid.ts';
 import type { Logger } from '../system/log.ts';
 import { newJob } from './execute.ts';
 import { createRegistry } from './registry.ts';
-import { pillarRoots } from './roots.ts';
+import { fileRoots, pillarRoots } from './roots.ts';
 
 function refuse(): never {
   throw new BrineError('unsupported', 'this function cannot be used while pillar is being compiled');
@@ -39,6 +39,7 @@ function pillarContext(config: Config, log: Logger, { id, grains }: PillarSubjec
     pillar: new Dict(),
     saltenv,
     files: pillarRoots(config.opts),
+    functionFiles: fileRoots(config.opts),
     registry: createRegistry(config.opts),
     log,
     environment: { ...process.env },

@@ -85,11 +85,11 @@ it.each(['../x', 'a b', 'a\nb: c', '$(id)', '/etc'])('refuses the environment %j
 });
 
 it.each([false, true])(
-  'shows an override to SLS, but not to the top file (ext_pillar_first: %s)',
+  'shows an override to SLS only after external pillar, and never to the top file (ext_pillar_first: %s)',
   async (ext_pillar_first) => {
     const files = {
       'salt/top.sls': "base:\n  '*': [p{% if pillar.get('role') %}, db{% endif %}]\n  'I@role:db': [db]",
-      'salt/p.sls': 'seen: {{ pillar.role }}\nrole: web',
+      'salt/p.sls': 'seen: {{ pillar.get("role") == "db" }}\nrole: web',
       'salt/db.sls': 'secret: 1',
     };
     const { pillar } = await compile({
@@ -97,19 +97,19 @@ it.each([false, true])(
       opts: { ext_pillar_first },
       request: { override: toValue({ role: 'db' }) },
     });
-    expect(pillar).toEqual({ role: 'db', seen: 'db' });
+    expect(pillar).toEqual({ role: 'db', seen: ext_pillar_first });
   },
 );
 
 it.each([
-  [false, ['p']],
-  [true, ['p', 'db']],
-])('lists the SLS that compiling would read (ext_pillar_first: %s)', async (ext_pillar_first, base) => {
+  [false, 'none'],
+  [true, 'db'],
+])('shows the top file that compiling would read (ext_pillar_first: %s)', async (ext_pillar_first, name) => {
   const { context } = testContext({
-    files: { 'salt/top.sls': "base:\n  '*': [p]\n  'I@role:db': [db]" },
+    files: { 'salt/top.sls': "base:\n  'db*': [match: glob, {{ pillar.get('role', 'none') }}]" },
     opts: { ext_pillar_first, ext_pillar: [{ cmd_yaml: "echo 'role: db'" }] },
   });
-  expect(toPlain(await pillarTop(context, {}))).toEqual({ base });
+  expect(toPlain(await pillarTop(context, {}))).toEqual({ base: { 'db*': [{ match: 'glob' }, name] } });
 });
 
 it('merges into one user of a YAML alias without changing the other', async () => {

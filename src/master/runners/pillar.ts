@@ -32,7 +32,7 @@ const showPillar = defineRunner({
 
 const showTop = defineRunner({
   name: 'pillar.show_top',
-  doc: 'List the pillar SLS that the top files give a minion.',
+  doc: 'Show the pillar top files as they render for a minion.',
   example: 'pillar.show_top web1',
   params: { minion: p.text.default('*'), saltenv: p.text.optional() },
   run: async (context, { minion, saltenv }) =>

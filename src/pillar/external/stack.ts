@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { setting } from '../../config/settings.ts';
-import { type Context, quietly } from '../../contract/context.ts';
+import type { Context } from '../../contract/context.ts';
 import { p } from '../../contract/params.ts';
 import { RootFiles } from '../../files/roots.ts';
 import { fnmatch, hasGlobCharacters } from '../../lang/fnmatch.ts';
@@ -11,7 +11,7 @@ import { SourceError, type SourceText } from '../../lang/source.ts';
 import { traverse } from '../../lang/traverse.ts';
 import { asList, deepCopy, Dict, dict, equals, PyObject, type Value } from '../../lang/values.ts';
 import { loadYaml } from '../../lang/yaml/load.ts';
-import { SaltFunctions } from '../../render/functions.ts';
+import { forFunctions, SaltFunctions } from '../../render/functions.ts';
 import { decodeSource } from '../../render/sls.ts';
 import { renderTemplate } from '../../render/template.ts';
 import { BrineError } from '../../system/failure.ts';
@@ -75,7 +75,7 @@ async function applyConfig(given: Context, config: string, before: Dict): Promis
     pillarenv: setting(opts, 'pillarenv'),
     __opts__: given.opts,
     __grains__: given.grains,
-    __salt__: new SaltFunctions(quietly(given)),
+    __salt__: new SaltFunctions(forFunctions(given)),
     __stack__: dict({ traverse: new TraverseFunction(), cfg_path: config }),
   };
   const render = async (file: string) => {
