@@ -1,7 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
 import { whyNotNeeded } from '../../src/config/not-needed.ts';
-import { setting } from '../../src/config/settings.ts';
+import { setting, SETTINGS } from '../../src/config/settings.ts';
 import { isOwnService, onlyRestartsOwnService } from '../../src/system/own-service.ts';
 import { scratch, toPlain } from '../helpers/context.ts';
 
@@ -58,4 +59,9 @@ test("only a command that does nothing but restart the minion's service counts a
   ])
     expect(onlyRestartsOwnService(command), command).toBe(false);
   expect(isOwnService('nginx')).toBe(false);
+});
+
+test('every setting is in the manual', () => {
+  const manual = readFileSync(new URL('../../docs/configuration.md', import.meta.url), 'utf8');
+  expect(Object.keys(SETTINGS).filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });
