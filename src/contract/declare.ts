@@ -33,6 +33,8 @@ export interface FunctionDeclaration<P extends Params = Params> extends Declarat
 
 /** What a state came to. */
 export interface Outcome {
+  /** Reported in place of the state's own name. */
+  readonly name?: Value;
   readonly result: boolean;
   readonly comment: string;
   readonly changes: Dict;

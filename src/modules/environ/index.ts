@@ -1,7 +1,9 @@
 // The `environ` module: the environment of this job and of the programs that it starts.
 import { brief, readOnly } from '../../contract/brief.ts';
 import type { Context } from '../../contract/context.ts';
-import { p } from '../../contract/params.ts';
+import { defineState, succeeded } from '../../contract/declare.ts';
+import { type Args, p } from '../../contract/params.ts';
+import { planned } from '../../contract/plans.ts';
 import { str } from '../../lang/repr.ts';
 import { Dict, dict, type Value } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
@@ -26,6 +28,14 @@ function write({ environment }: Context, key: string, value: Value, falseUnsets:
   if (value !== false || !falseUnsets) return (environment[key] = text);
   delete environment[key];
   return null;
+}
+
+const options = { false_unsets: no, clear_all: no, update_minion: p.unsupported, permanent: p.notNeeded };
+
+function writeAll(context: Context, variables: Dict, args: Args<typeof options>): Dict {
+  const cleared = args.clear_all ? Object.keys(context.environment).filter((key) => key !== JOB_MARKER) : [];
+  const wanted = new Dict([...cleared.map((key) => [key, false] as const), ...variables]);
+  return new Dict(Array.from(wanted, ([key, value]) => [key, write(context, str(key), value, args.false_unsets)]));
 }
 
 export const functions = [
@@ -65,16 +75,32 @@ export const functions = [
   brief(
     `environ.setenv '{"TZ": "UTC"}'`,
     'Sets several variables for the rest of this job.',
-    { environ: p.dict, false_unsets: no, clear_all: no, update_minion: p.unsupported, permanent: p.notNeeded },
-    (context, args) => {
-      const cleared = args.clear_all ? Object.keys(context.environment).filter((key) => key !== JOB_MARKER) : [];
-      const wanted = new Dict([...cleared.map((key) => [key, false] as const), ...args.environ]);
-      return new Dict(Array.from(wanted, ([key, value]) => [key, write(context, str(key), value, args.false_unsets)]));
-    },
+    { environ: p.dict, ...options },
+    (context, args) => writeAll(context, args.environ, args),
   ),
 ];
 
+export const states = [
+  defineState({
+    name: 'environ.setenv',
+    doc: 'Sets one variable, or a dict of them, for the rest of the run. False empties one, or with false_unsets removes it.',
+    example: 'DEBIAN_FRONTEND:\n  environ.setenv:\n    - value: noninteractive',
+    params: { name: p.text, value: p.value, ...options, update_minion: no },
+    plan(context, { name, value, update_minion, ...rest }) {
+      const [variables, args] = [
+        value instanceof Dict ? value : new Dict([[name, value]]),
+        { ...rest, update_minion: null },
+      ];
+      const after = writeAll({ ...context, environment: { ...context.environment } }, variables, args);
+      const changes = new Dict([...after].filter(([key, text]) => (read(context, str(key)) ?? null) !== text));
+      const warnings = update_minion ? ['update_minion has no effect: the variables last for this run only'] : [];
+      if (changes.size === 0) return { ...succeeded('The environment is as it should be'), warnings };
+      return { ...planned('The environment', 'changed', changes, () => writeAll(context, variables, args)), warnings };
+    },
+  }),
+];
+
 export const notes = [
-  'Variables last for one job: `update_minion` is not supported.',
+  'Variables last for one job: `update_minion` is an error in the function, and a warning in the state, whose variables reach the rest of its run. After a resume they are gone.',
   'Numbers are taken as their text, where Salt returns False.',
 ];

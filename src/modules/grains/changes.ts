@@ -62,10 +62,18 @@ function placed(
   return holder.map((item) => (!isAbout(item) ? item : item instanceof Dict ? new Dict([...item, ...alone]) : alone));
 }
 
-function storeAt(context: Context, keys: string[], value: Value, how: Placement): Promise<Dict> | undefined {
+export function storeAt(context: Context, keys: string[], value: Value, how: Placement): Promise<Dict> | undefined {
   const [name = '', ...deeper] = keys;
   const grain = placed(context.grains.get(name), deeper, value, how);
   return grain === undefined ? undefined : store(context, new Dict([[name, grain]]), how.destructive);
+}
+
+/** Why replacing a grain needs `force`, if it does. */
+export function obstacleTo(key: string, present: Value | undefined, value: Value): string | undefined {
+  const isCollection = (each: Value) => Array.isArray(each) || each instanceof Dict;
+  if (present === undefined || present === null) return undefined;
+  if (isCollection(present)) return `The grain '${key}' is a dict or a list.`;
+  return isCollection(value) ? `The grain '${key}' is a plain value, and the new one is a dict or a list.` : undefined;
 }
 
 async function setGrain(context: Context, key: string, value: Value, delimiter: string, how: Placement): Promise<Dict> {
@@ -73,15 +81,12 @@ async function setGrain(context: Context, key: string, value: Value, delimiter: 
     context.job.fail(1, failure('argument.invalid', 'Pass force=True to overwrite it.'));
     return dict({ comment: `${reason} Pass force=True to overwrite it.`, changes: new Dict(), result: false });
   };
-  const isCollection = (each: Value) => Array.isArray(each) || each instanceof Dict;
   const present = traverse(context.grains, key, delimiter);
   if (present !== undefined && equals(present, value) && !(value === null && how.destructive)) {
     return dict({ comment: 'The grain already has that value.', changes: new Dict(), result: true });
   }
-  if (present !== undefined && present !== null && !how.force) {
-    if (isCollection(present)) return refuse(`The grain '${key}' is a dict or a list.`);
-    if (isCollection(value)) return refuse(`The grain '${key}' is a plain value, and the new one is a dict or a list.`);
-  }
+  const obstacle = how.force ? undefined : obstacleTo(key, present, value);
+  if (obstacle) return refuse(obstacle);
   const changed = await storeAt(context, key.split(delimiter), value, how);
   return changed
     ? dict({ comment: '', changes: changed, result: true })

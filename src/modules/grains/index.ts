@@ -3,6 +3,8 @@ import type { FunctionDeclaration } from '../../contract/declare.ts';
 import { changes } from './changes.ts';
 import { queries } from './queries.ts';
 
+export { states } from './states.ts';
+
 export const functions: FunctionDeclaration[] = [...queries, ...changes];
 
 export const notes = [

@@ -1,137 +1,32 @@
-// HTTP requests.
-import { readFileSync } from 'node:fs';
-import { type IncomingMessage, STATUS_CODES } from 'node:http';
-import { promisify } from 'node:util';
-import { unzip } from 'node:zlib';
+// The `http` module.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../../contract/context.ts';
-import { defineFunction, type FunctionDeclaration } from '../../contract/declare.ts';
+import { defineFunction, defineState, failed, type Outcome, type Plan, succeeded } from '../../contract/declare.ts';
 import { type Args, p } from '../../contract/params.ts';
-import { decodeText } from '../../lang/encodings.ts';
-import { urlEncode } from '../../lang/jinja/filters/html.ts';
-import { loadJson } from '../../lang/json.ts';
-import { asBytes } from '../../lang/python/arguments.ts';
+import { compileRegex } from '../../lang/regex.ts';
 import { str } from '../../lang/repr.ts';
-import { plainSource } from '../../lang/source.ts';
-import { Dict, dict, isTruthy, type Value } from '../../lang/values.ts';
-import { loadYaml } from '../../lang/yaml/load.ts';
-import { writeAtomically } from '../../system/atomic.ts';
-import { BrineError, messageOf } from '../../system/failure.ts';
-import { openUrl, type Request } from '../cp/download.ts';
+import { Dict } from '../../lang/values.ts';
+import { BrineError } from '../../system/failure.ts';
+import { redact } from '../cp/sources.ts';
+import { params, query } from './query.ts';
 
-export const MAX_BODY_BYTES = 100 * 2 ** 20;
+const request_interval = p.number.default(1);
 
-const [off, text] = [p.bool.default(false), p.text.optional()];
-const params = {
-  url: p.text,
-  method: p.text.default('GET'),
-  params: p.value.default(null),
-  data: p.value.default(null),
-  data_file: text,
-  header_dict: p.dict.optional(),
-  header_list: p.textList.optional(),
-  username: text,
-  password: text,
-  decode: off,
-  decode_type: p.oneOf('auto', 'json', 'yaml', 'plain').default('auto'),
-  decode_body: p.bool.default(true),
-  status: off,
-  headers: off,
-  text: off,
-  text_out: text,
-  verify_ssl: p.bool.default(true),
-  ca_bundle: text,
-  agent: text,
-  opts: p.dict.optional(),
-  backend: p.notNeeded,
-  hide_fields: p.notNeeded,
-  raise_error: p.bool.default(true),
-};
-
-function requestOf(args: Args<typeof params>): Request {
-  const headers = new Map<string, string>(args.agent ? [['user-agent', args.agent]] : []);
-  const data = args.data_file
-    ? readFileSync(args.data_file)
-    : args.data instanceof Dict
-      ? urlEncode(args.data)
-      : args.data;
-  if (data !== null) headers.set('content-type', 'application/x-www-form-urlencoded');
-  if (args.username !== undefined)
-    headers.set('authorization', `Basic ${asBytes(`${args.username}:${args.password ?? ''}`).toString('base64')}`);
-  for (const [name, value] of args.header_dict ?? []) headers.set(str(name).toLowerCase(), str(value));
-  for (const [name = '', ...value] of args.header_list?.map((line) => line.split(':')) ?? [])
-    headers.set(name.trim().toLowerCase(), value.join(':').trim());
-  const body = data === null ? undefined : asBytes(data instanceof Uint8Array ? data : str(data));
-  return { method: args.method.toUpperCase(), verifyTls: args.verify_ssl, headers: Object.fromEntries(headers), body };
-}
-
-async function readBody(response: IncomingMessage): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > MAX_BODY_BYTES)
-      throw new BrineError('limit.exceeded', `the response is larger than ${MAX_BODY_BYTES} bytes`);
-    chunks.push(chunk);
+async function repeat<T>(
+  seconds: number,
+  interval: number,
+  attempt: () => Promise<T>,
+  isGood: (result: T) => boolean,
+): Promise<T> {
+  const deadline = performance.now() + seconds * 1000;
+  for (;;) {
+    const result = await attempt();
+    if (isGood(result) || performance.now() >= deadline) return result;
+    await sleep(Math.min(interval * 1000, deadline - performance.now()));
   }
-  const isCompressed = size > 0 && /^(gzip|deflate)$/.test(response.headers['content-encoding'] ?? '');
-  return isCompressed
-    ? promisify(unzip)(Buffer.concat(chunks), { maxOutputLength: MAX_BODY_BYTES })
-    : Buffer.concat(chunks);
 }
 
-async function exchange({ opts }: Context, args: Args<typeof params>): Promise<[IncomingMessage, Buffer]> {
-  const url = new URL(args.url);
-  if (isTruthy(args.params)) url.search += (url.search ? '&' : '') + urlEncode(args.params);
-  const response = await openUrl(
-    new Dict([...opts, ...(args.opts ?? []), ...dict({ ca_bundle: args.ca_bundle })]),
-    url.href,
-    requestOf(args),
-  );
-  return [response, await readBody(response)];
-}
-
-function headersOf({ headers }: IncomingMessage): Dict {
-  return new Dict(
-    Object.entries(headers).map(([name, value = '']) => [
-      name.replace(/(?<=^|-)./g, (first) => first.toUpperCase()),
-      String(value),
-    ]),
-  );
-}
-
-/** As in Salt, a request that fails is a result with `error`, so that a template can go on without the answer. */
-async function query(context: Context, args: Args<typeof params>): Promise<Value> {
-  if (!/^https?:\/\//i.test(args.url) || !URL.canParse(args.url))
-    throw new BrineError('argument.invalid', "http.query: 'url' must be an http or https URL");
-  let [response, bytes]: [IncomingMessage?, Buffer?] = [];
-  try {
-    [response, bytes] = await exchange(context, args);
-  } catch (error) {
-    return dict({ status: args.status ? 0 : undefined, error: messageOf(error) });
-  }
-  const status = response.statusCode ?? 0;
-  if (status >= 300 && args.raise_error)
-    return dict({ status, error: `HTTP ${status}: ${STATUS_CODES[status] ?? 'Unknown'}` });
-  const contentType = response.headers['content-type'] ?? 'application/json';
-  const content = decodeText(bytes, /^text\/.*charset="?([\w-]+)/i.exec(contentType)?.[1]);
-  const body = args.decode_body ? content : bytes;
-  const format = !args.decode
-    ? undefined
-    : args.decode_type === 'auto'
-      ? (/json|yaml|xml/.exec(contentType)?.[0] ?? 'plain')
-      : args.decode_type;
-  if (format === 'xml') throw new BrineError('unsupported', 'http.query: decoding XML is not supported');
-  if (args.text_out) writeAtomically(args.text_out, bytes);
-  const load = format === 'json' ? loadJson : format === 'yaml' ? loadYaml : undefined;
-  return dict({
-    body,
-    status: args.status ? status : undefined,
-    headers: args.headers ? headersOf(response) : undefined,
-    dict: load?.(plainSource(content, 'the response')),
-    text: args.text || format === 'plain' ? body : undefined,
-  });
-}
-
-export const functions: FunctionDeclaration[] = [
+export const functions = [
   defineFunction({
     name: 'http.query',
     doc: 'Makes a request and gives its body; with decode, also as data. A failure gives error instead.',
@@ -139,4 +34,83 @@ export const functions: FunctionDeclaration[] = [
     params,
     run: query,
   }),
+  defineFunction({
+    name: 'http.wait_for_successful_query',
+    doc: 'Repeats a request until it gives no error, or the time is up.',
+    example: 'http.wait_for_successful_query http://localhost:8080/health wait_for=60',
+    params: { ...params, wait_for: p.number.default(300), request_interval },
+    run: (context, args) =>
+      repeat(
+        args.wait_for,
+        args.request_interval,
+        () => query(context, args),
+        (result) => !result.has('error'),
+      ),
+  }),
+];
+
+const { url: _url, ...requestParams } = params;
+const checkParams = {
+  name: p.text,
+  ...requestParams,
+  match: p.text.optional(),
+  match_type: p.oneOf('string', 'pcre').default('string'),
+  status: p.textList.optional(),
+  status_type: p.oneOf('string', 'pcre', 'list').default('string'),
+  wait_for: p.number.default(0),
+  request_interval,
+};
+
+async function check(context: Context, args: Args<typeof checkParams>): Promise<Outcome> {
+  const answer = await query(context, { ...args, url: args.name, status: true, text: true });
+  const [status, body, url] = [str(answer.get('status') ?? 0), str(answer.get('text') ?? ''), redact(args.name)];
+  if (status === '0') return failed('source.unreachable', `${url} did not answer: ${str(answer.get('error') ?? '')}`);
+  const fitsStatus = (wanted: string) =>
+    args.status_type === 'pcre' ? compileRegex(wanted).search(status) : wanted === status;
+  if (args.status && !args.status.some(fitsStatus))
+    return failed('state.failed', `${url} answered ${status}, not ${args.status.join(' or ')}`);
+  if (
+    args.match !== undefined &&
+    !(args.match_type === 'pcre' ? compileRegex(args.match).search(body) : body.includes(args.match))
+  )
+    return failed('state.failed', `${url} answered ${status}, without '${args.match}'`);
+  return succeeded(`${url} answered as expected`);
+}
+
+function planCheck(context: Context, args: Args<typeof checkParams>): Plan {
+  if (args.match === undefined && !args.status)
+    throw new BrineError('argument.invalid', "give 'match', 'status' or both");
+  return {
+    comment: `${redact(args.name)} would be asked`,
+    changes: new Dict(),
+    apply: () =>
+      repeat(
+        args.wait_for,
+        args.request_interval,
+        () => check(context, args),
+        ({ result }) => result,
+      ),
+  };
+}
+
+export const states = [
+  defineState({
+    name: 'http.query',
+    doc: 'Makes a request, and checks its status, its text or both.',
+    example: 'http://localhost:8080/health:\n  http.query:\n    - status: 200',
+    unsafeToRepeat: true,
+    params: checkParams,
+    plan: planCheck,
+  }),
+  defineState({
+    name: 'http.wait_for_successful_query',
+    doc: 'Repeats http.query until its checks pass, or the time is up.',
+    example: 'http://localhost:8080/health:\n  http.wait_for_successful_query:\n    - status: 200\n    - wait_for: 60',
+    params: { ...checkParams, wait_for: p.number.default(300) },
+    plan: planCheck,
+  }),
+];
+
+export const notes = [
+  'Under `test=True` the states make no request. Their results have no `data`, and repeated requests are a second apart unless `request_interval` is given.',
 ];

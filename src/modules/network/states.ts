@@ -45,7 +45,7 @@ function propose(context: StateContext, proposal: Proposal): Outcome | Plan {
   if (steps.length === 0 && !answersForOthers) return { ...upToDate, warnings };
   return {
     comment: [`The configuration of ${subject} would change:`, ...[...changes.values()].map(str)].join('\n'),
-    changes: new Dict(),
+    changes: context.state.isTest ? new Dict() : changes,
     warnings,
     async apply() {
       if (packages.length > 0) await callFunction(context, 'pkg.install', [], dict({ pkgs: [...packages] }));
