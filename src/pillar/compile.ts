@@ -6,6 +6,7 @@ import { traverse } from '../lang/traverse.ts';
 import { asList, deepCopy, Dict, dict, type Value } from '../lang/values.ts';
 import { decryptWith } from '../render/gpg.ts';
 import type { TopEntry } from '../render/top.ts';
+import { SALT_VERSION } from '../system/version.ts';
 import { Assembly, PlainPillarError } from './assembly.ts';
 import { readPillarTop, selectPillarSls, topToData } from './top.ts';
 import { PillarTree } from './tree.ts';
@@ -57,16 +58,26 @@ async function assemble(given: Context, request: PillarRequest, assembly: Assemb
   const selected = await assembly.attempt(TOP_FILE, async () => selectPillarSls({ ...context, pillar: external }, top));
 
   let pillar = new Dict();
-  const seenBySls = isExternalFirst ? assembly.merge(deepCopy(override), external) : new Dict();
+  const configured = isExternalFirst ? new Dict() : configuredPillar(opts);
+  const seenBySls = isExternalFirst ? assembly.merge(deepCopy(override), external) : deepCopy(configured);
   await new PillarTree({ ...context, pillar: seenBySls }, assembly).mergeInto(pillar, selected ?? []);
   pillar = isExternalFirst
     ? assembly.merge(external, pillar)
     : await withExternal(context, assembly, assembly.merge(pillar, override));
+  if (configured.size > 0) pillar = assembly.merge(configured, pillar);
 
-  if (setting(opts, 'pillar_opts'))
-    pillar.set('master', new Dict([...deepCopy(opts)].filter(([key]) => key !== 'database' && key !== 'grains')));
+  if (setting(opts, 'pillar_opts')) {
+    const shown = [...deepCopy(opts)].filter(([key]) => key !== 'database' && key !== 'grains');
+    pillar.set('master', new Dict(shown).set('saltversion', SALT_VERSION));
+  }
   await decrypt(context, assembly, assembly.merge(pillar, override));
   return pillar;
+}
+
+/** A `pillar:` block in the settings, which lies under every other source. */
+function configuredPillar(opts: Dict): Dict {
+  const block = opts.get('pillar');
+  return block instanceof Dict ? deepCopy(block) : new Dict();
 }
 
 async function topEnvironments(

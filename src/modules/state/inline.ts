@@ -12,7 +12,7 @@ import type { Origin } from '../../state/compile/parse.ts';
 import { compileLow, planRun } from '../../state/compile/plan.ts';
 import { findDeclaration } from '../../state/run/execute.ts';
 import { BrineError } from '../../system/failure.ts';
-import { queue, running, type Session, sessionParams, test } from './session.ts';
+import { askedTest, isTestArgument, queue, running, type Session, sessionParams, test } from './session.ts';
 
 async function runData({ context, run }: Session, data: Value, origin: Origin): Promise<Dict> {
   return run(planRun(compileLow(await gatherData(context, data, origin), context.opts), context.opts));
@@ -45,10 +45,11 @@ export const inlineFunctions: FunctionDeclaration[] = [
     resumable: true,
     params: { fun: p.text, name: p.value, test, queue, ...sessionParams },
     run: (context, args) =>
-      running(context, { ...args, kwargs: new Dict() }, {}, async (session) => {
+      running(context, { ...args, test: askedTest(args), kwargs: new Dict() }, {}, async (session) => {
         const [, state, fun] = /^(\w+)\.(\w+)$/.exec(args.fun) ?? [];
         if (!state) throw new CompileError([`'${args.fun}' is not of the form MODULE.FUNCTION`]);
-        return runLow(session, new Dict([...args.kwargs, ...dict({ state, fun, __id__: args.name, name: args.name })]));
+        const own = [...args.kwargs].filter(([name]) => !isTestArgument(name));
+        return runLow(session, new Dict([...own, ...dict({ state, fun, __id__: args.name, name: args.name })]));
       }),
   }),
   defineFunction({

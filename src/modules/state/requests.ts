@@ -11,6 +11,7 @@ import { dumpYaml } from '../../lang/yaml/dump.ts';
 import { loadYaml } from '../../lang/yaml/load.ts';
 import { writeAtomically } from '../../system/atomic.ts';
 import { BrineError } from '../../system/failure.ts';
+import { askedTest, isTestArgument } from './session.ts';
 
 const pathOf = ({ folders }: Context) => join(folders.data, 'state-requests.yaml');
 
@@ -77,14 +78,14 @@ export const requestFunctions: FunctionDeclaration[] = [
     params: { name: p.text.default('default'), kwargs: p.keywords },
     async run(context, { name, kwargs }) {
       const request = requestNamed(context, name);
-      const kept = [...(p.dict.read(request.get('kwargs') ?? null) ?? [])].filter(([key]) => key !== 'test');
+      const kept = [...(p.dict.read(request.get('kwargs') ?? null) ?? [])].filter(([key]) => !isTestArgument(key));
       const results = await callFunction(
         context,
         'state.apply',
         [request.get('mods') ?? null],
         new Dict([...kept, ...kwargs]),
       );
-      if (results instanceof Dict && kwargs.get('test') !== true)
+      if (results instanceof Dict && !askedTest({ kwargs }))
         changeRequests(context, (requests) => requests.delete(name));
       return results;
     },

@@ -147,13 +147,13 @@ async function openSession(
   const request = await pillarRequest(given, args);
   opts.set('saltenv', saltenv ?? null).set('pillarenv', request.pillarenv ?? setting(opts, 'pillarenv'));
   const view = { opts, saltenv: saltenv ?? 'base', pillar: await soundPillar(given, request) };
-  const isTest =
-    args.test === undefined || args.test === null ? isTestByDefault({ ...given, ...view }) : isTruthy(args.test);
-  opts.set('test', isTest);
+  // A caller's `pillar={test: True}` is data for the tree, not a setting.
+  const ownPillar = request.override?.has('test') ? given.pillar : view.pillar;
+  opts.set('test', askedTest(args) ?? isTestByDefault({ ...given, opts, pillar: ownPillar }));
   const session = sessionOn(given, args, view, ledger);
 
   const known = ['test', 'queue', 'exclude', ...Object.keys(treeParams)];
-  const ignored = [...args.kwargs.keys()].map(str).filter((name) => !name.startsWith('__'));
+  const ignored = [...args.kwargs.keys()].map(str).filter((name) => !name.startsWith('__') && !isTestArgument(name));
   const warnings = ignored.map(
     (name) => `${given.job.fun} has no argument '${name}', so it is ignored.${didYouMean(name, known)}`,
   );
@@ -215,6 +215,14 @@ async function soundPillar({ host }: Context, request: PillarRequest): Promise<D
   const pillar = await host.compilePillar(request);
   if (pillar.has('_errors')) throw new PillarError(asList(pillar.get('_errors')).map(str));
   return pillar;
+}
+
+export const isTestArgument = (name: Value) => str(name).toLowerCase() === 'test';
+
+/** Null if the caller did not say. Salt takes `Test=True` too, and whoever types that expects nothing to change. */
+export function askedTest({ test: given = null, kwargs }: Pick<SessionArgs, 'test' | 'kwargs'>): boolean | null {
+  if (given !== null) return isTruthy(given);
+  return [...kwargs].some(([name, value]) => isTestArgument(name) && isTruthy(value)) || null;
 }
 
 function isTestByDefault({ opts, grains, pillar }: Context): boolean {

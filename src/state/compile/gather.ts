@@ -4,7 +4,7 @@ import type { Context } from '../../contract/context.ts';
 import { str } from '../../lang/repr.ts';
 import type { Location } from '../../lang/source.ts';
 import { didYouMean } from '../../lang/suggest.ts';
-import { Dict, dict, isNumber, type Value } from '../../lang/values.ts';
+import { deepCopy, Dict, dict, isNumber, type Value } from '../../lang/values.ts';
 import { locationOf } from '../../lang/yaml/locations.ts';
 import { renderServed } from '../../render/pipeline.ts';
 import { expandSls, findSls, listSls, resolveRelative } from '../../render/sls.ts';
@@ -36,7 +36,14 @@ class Gatherer {
   readonly #seen = new Set<string>();
   #nextOrder = FIRST_AUTOMATIC_ORDER;
 
-  constructor(private readonly context: Context) {}
+  /** As in Salt, what an SLS does to its `pillar` and `opts` is seen by later SLS, but not by functions or states. */
+  readonly #variables: Dict;
+
+  constructor(private readonly context: Context) {
+    const pillar = deepCopy(context.pillar);
+    const opts = new Dict([...context.opts, ...dict({ pillar, grains: context.grains })]);
+    this.#variables = dict({ pillar, opts });
+  }
 
   async addMatching(reference: SlsReference): Promise<void> {
     for (const name of await expandSls(this.context.files, reference.saltenv, reference.name)) {
@@ -53,7 +60,8 @@ class Gatherer {
     if (!file) return this.#reportMissing(reference);
     let data: Value;
     try {
-      data = await renderServed({ ...this.context, saltenv }, file.served, { file: file.path, saltenv, sls });
+      const request = { file: file.path, saltenv, sls, variables: this.#variables };
+      data = await renderServed({ ...this.context, saltenv }, file.served, request);
     } catch (error) {
       const code = failureCodeOf(error);
       if (code === 'master.unreachable') throw error;
