@@ -5,6 +5,7 @@ export const builtInModules: ModuleLoaders = {
   alias: () => import('./alias/index.ts'),
   aliases: () => import('./aliases/index.ts'),
   alternatives: () => import('./alternatives/index.ts'),
+  archive: () => import('./archive/index.ts'),
   cmd: () => import('./cmd/index.ts'),
   config: () => import('./config/index.ts'),
   cp: () => import('./cp/index.ts'),

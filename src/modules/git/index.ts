@@ -1,50 +1,19 @@
-// Questions about a git working copy.
-import type { Context } from '../../contract/context.ts';
-import { defineFunction, type FunctionDeclaration } from '../../contract/declare.ts';
-import { type Args, p } from '../../contract/params.ts';
-import { expandHome } from '../../system/accounts.ts';
-import { BrineError } from '../../system/failure.ts';
-import { runCommand } from '../cmd/run.ts';
+// The `git` module.
+import { configFunctions, configStates } from './config.ts';
+import { commandFunctions } from './functions.ts';
+import { latest } from './latest.ts';
+import { cloneStates } from './states.ts';
 
-const cwd = p.text;
-const options = {
-  user: p.text.optional(),
-  password: p.notNeeded,
-  ignore_retcode: p.bool.default(false),
-  output_encoding: p.text.optional(),
-};
+export const functions = [...commandFunctions, ...configFunctions].map((declaration) => ({
+  ...declaration,
+  needsProgram: 'git',
+}));
 
-async function parseRevision(
-  context: Context,
-  { cwd, user, ignore_retcode, output_encoding }: Args<typeof options> & { cwd: string },
-  words: readonly string[],
-): Promise<string> {
-  const { retcode, stdout, stderr } = await runCommand(context, ['git', 'rev-parse', ...words], {
-    cwd: expandHome(user ? cwd.replace(/^~(?=\/|$)/, () => `~${user}`) : cwd),
-    runas: user,
-    ignore_retcode,
-    output_encoding,
-  });
-  if (retcode === 0) return stdout;
-  throw new BrineError('function.failed', `git failed in ${cwd}: ${stderr}`);
-}
+export const states = [latest, ...cloneStates, ...configStates];
 
-export const functions: FunctionDeclaration[] = [
-  defineFunction({
-    name: 'git.current_branch',
-    doc: 'The branch that is checked out, or HEAD if none is.',
-    example: 'git.current_branch /srv/app',
-    needsProgram: 'git',
-    params: { cwd, ...options },
-    run: (context, args) => parseRevision(context, args, ['--abbrev-ref', 'HEAD']),
-  }),
-  defineFunction({
-    name: 'git.revision',
-    doc: 'The id of the object that a revision names.',
-    example: 'git.revision /srv/app short=True',
-    needsProgram: 'git',
-    params: { cwd, rev: p.text.default('HEAD'), short: p.bool.default(false), ...options },
-    run: (context, args) =>
-      parseRevision(context, args, ['--verify', ...(args.short ? ['--short'] : []), '--end-of-options', args.rev]),
-  }),
+export const notes = [
+  'A clone is made beside its target and then moved there, so a failure leaves the old content even with `force_clone`. `depth` also works without `rev`.',
+  'As in Salt, `https_user` and `https_pass` are stored in the URL of the remote; messages leave them out. Several `identity` keys are offered in one connection. Logins over SSH and HTTPS are untested.',
+  '`git.latest` also reports a changed remote URL, a changed branch, and the references fetched into a bare repository. Under `test=True` it fetches nothing, so it cannot foresee that an update is not a fast-forward.',
+  'The worktree functions, `archive`, `ls_remote`, `merge_base`, `merge_tree` and `symbolic_ref` are not supported.',
 ];
