@@ -77,6 +77,14 @@ it('warns of each thing that it ignores, at its line', async () => {
   ]);
 });
 
+it('runs a state whose requisite stands beside it, with a warning', async () => {
+  const { results } = await applySls('a:\n  test.nop: []\n  require: [b]\nb: test.fail_without_changes');
+  expect(results.a).toMatchObject({
+    result: true,
+    warnings: [expect.stringMatching(/^s.sls:3: 'require' is ignored/)],
+  });
+});
+
 it('runs what state.show_sls gave', async () => {
   const { context, returned } = await applySls(
     'b:\n  test.nop: [require: [a]]\na: test.nop\nextend:\n  a:\n    test: [name: z]',

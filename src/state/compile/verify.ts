@@ -5,7 +5,7 @@ import { GENERAL_ARGUMENTS } from '../keywords.ts';
 import { type Argument, at, type Block, declarationsOf, type High, type Problems } from './high.ts';
 import { readReferences } from './references.ts';
 
-/** Salt passes over these when they stand beside a state instead of under it, and real trees have them. */
+/** Salt still runs a state that has these beside it instead of under it, and real trees do. */
 const TOLERATED_STRAYS = ['require', 'watch'];
 
 function dropStrayRequisites({ declarations }: Block): void {
