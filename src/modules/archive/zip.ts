@@ -103,6 +103,13 @@ export function listZip(path: string): ZipMember[] {
   }
 }
 
+function inflated(packed: Readable): Readable {
+  const inflate = createInflateRaw();
+  // A failure also reaches whoever reads the result. `compose` would leave it unhandled.
+  pipeline(packed, inflate).catch(() => {});
+  return inflate;
+}
+
 async function* contentOf(path: string, member: ZipMember): AsyncGenerator<Buffer> {
   const header = readRange(path, member.offset, 30);
   if (header.length < 30) throw damaged(`${member.name} is missing`);
@@ -111,9 +118,7 @@ async function* contentOf(path: string, member: ZipMember): AsyncGenerator<Buffe
     member.packedSize > 0 ? createReadStream(path, { start, end: start + member.packedSize - 1 }) : Readable.from([]);
   let [size, crc] = [0, 0];
   try {
-    for await (const chunk of (member.method === DEFLATED
-      ? packed.compose(createInflateRaw())
-      : packed) as AsyncIterable<Buffer>) {
+    for await (const chunk of (member.method === DEFLATED ? inflated(packed) : packed) as AsyncIterable<Buffer>) {
       if ((size += chunk.length) > member.size) break;
       crc = crc32(chunk, crc);
       yield chunk;

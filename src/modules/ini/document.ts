@@ -92,6 +92,11 @@ export class IniDocument {
   #set(section: string, key: string, given: string): Dict | undefined {
     if (!/^[^\s#;[].*$/.test(key) || key.includes(this.separator))
       throw new BrineError('argument.invalid', `${JSON.stringify(key)} cannot name an option`);
+    if (/\n\s*([#;]|\[.+\]\s*$)/m.test(given.trim()))
+      throw new BrineError(
+        'argument.invalid',
+        `a line in the value of '${key}' would be read as a comment or a section`,
+      );
     const lines = this.#linesOf(section);
     const present = lines.findLast((line) => line.key === key);
     const indent = (present ?? lines.findLast((line) => line.key !== undefined))?.indent ?? '';
