@@ -78,7 +78,7 @@ it('warns of each thing that it ignores, at its line', async () => {
 });
 
 it('runs a state whose requisite stands beside it, with a warning', async () => {
-  const { results } = await applySls('a:\n  test.nop: []\n  require: [b]\nb: test.fail_without_changes');
+  const { results } = await applySls('a:\n  test.nop: []\n  require: [test: b]\nb: test.fail_without_changes');
   expect(results.a).toMatchObject({
     result: true,
     warnings: [expect.stringMatching(/^s.sls:3: 'require' is ignored/)],
