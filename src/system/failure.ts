@@ -12,6 +12,11 @@ export const FAILURES = {
   'cmd.not_started': [false, 'Check the program, its working directory and its user.'],
   'cmd.timeout': [true, 'Raise the timeout, or find out what the command waits for.'],
   'config.invalid': [false, 'Correct the setting.'],
+  'database.refused': [
+    false,
+    'Read what the database server said. Check the login, and that what the state names exists.',
+  ],
+  'database.unreachable': [true, 'Check that the database server is running, and its address.'],
   'disk.full': [true, 'Free space on the file system.'],
   'file.conflict': [false, 'Something else is in the way at that path.'],
   'file.not_found': [false, 'Create the path first, or use makedirs.'],

@@ -1,0 +1,3 @@
+import { switchStates } from '../apache/switches.ts';
+
+export const states = switchStates('mod');

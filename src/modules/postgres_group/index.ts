@@ -1,0 +1,3 @@
+import { roleStates } from '../postgres/role-states.ts';
+
+export const states = roleStates('group');

@@ -1,0 +1,2 @@
+base:
+  '*': [packages, web, database]
