@@ -55,3 +55,7 @@ export const functions: FunctionDeclaration[] = [
     (context, args) => worked(context, () => changeMembers(context, args, 'members', args.members_list.join(','))),
   ),
 ];
+
+export const notes = [
+  'Unlike Salt: `members` together with `addusers` or `delusers` fails, where Salt gives a result of None.',
+];
