@@ -47,6 +47,7 @@ export const builtInModules: ModuleLoaders = {
   mysql: () => import('./mysql/index.ts'),
   mysql_database: () => import('./mysql_database/index.ts'),
   mysql_grants: () => import('./mysql_grants/index.ts'),
+  mysql_query: () => import('./mysql_query/index.ts'),
   mysql_user: () => import('./mysql_user/index.ts'),
   netaddress: () => import('./netaddress/index.ts'),
   network: () => import('./network/index.ts'),

@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { Registry } from '../../src/contract/registry.ts';
+import { builtInModules } from '../../src/modules/index.ts';
 import { groupByCause, rootCauses } from '../../src/output/root-causes.ts';
 import { detailedStatus } from '../../src/system/failure-choice.ts';
-import { scratch, toValue } from '../helpers/context.ts';
-import { applySls } from './helpers.ts';
+import { scratch, testContext, toValue } from '../helpers/context.ts';
+import { applySls, call } from './helpers.ts';
 
 async function attemptsWith(choice, ending) {
   const log = join(scratch(), 'log');
@@ -12,7 +14,7 @@ async function attemptsWith(choice, ending) {
     flaky:
       cmd.run:
         - name: printf x >>${log}; ${ending}
-        - timeout: 0.5
+        - timeout: ${ending.startsWith('sleep') ? 1 : 60}
         - retry: {attempts: 3, interval: 0, ${choice}}`);
   return readFileSync(log, 'utf8').length;
 }
@@ -70,6 +72,14 @@ it.each([
   ['a: {test.nop: [prereq: [b]]}\nb: {file.managed: [name: relative]}', 'argument.invalid'],
 ])('gives the run of %j the cause %s', async (text, code) => {
   expect((await applySls(text)).failures).toMatchObject([{ code }]);
+});
+
+it('calls an error that no module expects internal, and runs the other states', async () => {
+  const broken = { name: 'broken.state', params: {}, plan: () => null.length };
+  const { context } = testContext({ files: { 'salt/s.sls': 'a: broken.state\nb: test.nop' } });
+  const registry = new Registry({ ...builtInModules, broken: async () => ({ states: [broken] }) });
+  const results = Object.values(await call({ ...context, registry }, 'state.apply', ['s']));
+  expect(results).toMatchObject([{ failure: { code: 'internal' } }, { result: true }]);
 });
 
 it('groups minions by root cause, without what follows from one', async () => {

@@ -6,9 +6,10 @@ import type { FunctionDeclaration } from '../../contract/declare.ts';
 import { type Args, p, type Params } from '../../contract/params.ts';
 import { deepCopy, Dict, dict, type Value } from '../../lang/values.ts';
 import { parseSource, requireSource } from '../cp/sources.ts';
-import { type Connection, connectionParams as link, quoteName, runScript, runSql, serverVersion } from './client.ts';
+import { type Connection, connectionParams as link, quoteName, runSql, serverVersion } from './client.ts';
 import { databaseParams, dropDatabase, findDatabase, saveDatabase } from './databases.ts';
 import { addGrant, grantParams, hasGrant, heldGrants, revokeSql, showGrants } from './grants.ts';
+import { runUsersSql } from './queries.ts';
 import { canLogIn, dropAccount, findAccount, hasLogin, hostParam, loginParams, saveAccount } from './users.ts';
 
 const name = p.text;
@@ -37,18 +38,6 @@ function change<P extends Params>(
 
 async function firstColumn(context: Context, connection: Connection, sql: string): Promise<string[]> {
   return (await runSql(context, connection, sql)).map(([value = '']) => value);
-}
-
-async function runUsersSql(context: Context, args: Connection & { database: string }, sql: string): Promise<Dict> {
-  const startedAt = performance.now();
-  const lines = await runScript(context, { ...args, connection_db: args.database }, `${sql}\n;\nSELECT ROW_COUNT();`);
-  const seconds = (performance.now() - startedAt) / 1000;
-  const time = dict({ human: `${(seconds * 1000).toFixed(1)}ms`, raw: seconds.toFixed(5) });
-  const affected = Number(lines.at(-1)?.[0]);
-  // ROW_COUNT() is -1 after a statement that gives rows.
-  if (affected >= 0) return dict({ 'query time': time, 'rows affected': affected });
-  const [columns = [], ...results] = lines.slice(0, -2);
-  return dict({ 'query time': time, 'rows returned': results.length, columns, results });
 }
 
 export const functions: FunctionDeclaration[] = [
@@ -164,7 +153,8 @@ export const functions: FunctionDeclaration[] = [
 ];
 
 export const notes = [
+  'Under `test=True`, a server that is missing, down or refuses the login counts as a pending change if the run has other states, which may yet set it up. The comment gives the reason.',
   'Everything goes through the `mariadb` or `mysql` client, so no Python driver is needed. What a call leaves out comes from `mysql.host`, `mysql.port`, `mysql.user`, `mysql.pass`, `mysql.db`, `mysql.unix_socket` and `mysql.default_file` in the settings, grains or pillar. No other option file is read, and the connection always uses utf8mb4.',
   'Tested with MariaDB 10.11. MySQL is untested; from 8.4 it needs `auth_plugin: caching_sha2_password`.',
-  '`mysql.query` gives NULL as the text `NULL`, and no column names for a result without rows. Replication, plugins, table maintenance and the `mysql_query` states are not supported.',
+  '`mysql.query` gives NULL as the text `NULL`, and no column names for a result without rows. Of several statements, only one may give rows. Replication, plugins and table maintenance are not supported.',
 ];

@@ -47,7 +47,7 @@ export function parseLine(line: string): Source | undefined {
 
 export function formatLine({ type, options, uri, dist, comps, disabled, comment }: Source): string {
   const bracket = options.size > 0 ? `[${Array.from(options, (pair) => pair.join('=')).join(' ')}]` : '';
-  return [disabled ? '#' : '', type, bracket, uri, dist, ...comps, comment && `# ${comment}`].filter(Boolean).join(' ');
+  return [disabled ? '#' : '', type, bracket, uri, dist, ...comps, comment && `#${comment}`].filter(Boolean).join(' ');
 }
 
 const ended = (text: string) => (text.endsWith('\n') ? text : `${text}\n`);

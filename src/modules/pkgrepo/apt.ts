@@ -89,7 +89,12 @@ export class AptRepositories implements Repositories {
       dist: args.dist || named.dist,
       comps: args.comps ?? named.comps,
       disabled: isDisabled(args) ?? named.disabled,
-      comment: args.comments?.join(' ').replace(/\s+/g, ' ').trim() ?? (named.comment || (existing?.comment ?? '')),
+      comment:
+        args.comments
+          ?.join(' ')
+          .replace(/(^|\s)[#\s]*/g, ' ')
+          .trim() ??
+        (named.comment || (existing?.comment ?? '')),
     };
     const line = formatLine(wanted);
     const reread = line.includes('\n') ? undefined : parseLine(line);
