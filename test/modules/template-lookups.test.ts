@@ -18,7 +18,7 @@ test('git gives the branch and revision of a working copy, and takes no option f
   const { context } = testContext();
   expect(await call(context, 'git.current_branch', [folder])).toBe('live');
   expect(await call(context, 'git.revision', [folder])).toBe(git('rev-parse HEAD'));
-  await expect(call(context, 'git.revision', [folder, '--all'])).rejects.toThrow('git failed');
+  await expect(call(context, 'git.revision', [folder, '--all'])).rejects.toThrow('does not start with a dash');
 });
 
 test('a template does not see a function whose program is missing', async () => {
