@@ -87,7 +87,7 @@ export class AptRepositories implements Repositories {
       ...named,
       options,
       dist: args.dist || named.dist,
-      comps: args.comps ?? named.comps,
+      comps: args.comps?.length ? args.comps : named.comps,
       disabled: isDisabled(args) ?? named.disabled,
       comment:
         args.comments
@@ -126,9 +126,10 @@ export class AptRepositories implements Repositories {
 
   async #key(name: string, args: RepositoryArgs): Promise<Buffer | undefined> {
     const { context } = this;
-    if (args.key_text) return readKey(Buffer.from(args.key_text), "'key_text'");
-    if (args.key_url) return readKey(await fetchKey(context, args.key_url, args.saltenv), redact(args.key_url));
+    // Salt documents these as exclusive, but takes the first of them, and trees rely on that.
     if (args.keyid.length > 0) return receiveKeys(context, args.keyserver, args.keyid);
+    if (args.key_url) return readKey(await fetchKey(context, args.key_url, args.saltenv), redact(args.key_url));
+    if (args.key_text) return readKey(Buffer.from(args.key_text), "'key_text'");
     const [, owner, archive] = PPA.exec(name) ?? [];
     if (!owner) return undefined;
     const facts = await fetchKey(context, `https://api.launchpad.net/1.0/~${owner}/+archive/${archive}`, '');

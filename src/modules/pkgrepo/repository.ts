@@ -70,9 +70,7 @@ export function readIfThere(path: string): string {
   }
 }
 
-export function checkKeyArguments({ key_url, key_text, keyid, allow_insecure_key }: RepositoryArgs): void {
-  if ([key_url, key_text, keyid.length].filter(Boolean).length > 1)
-    throw new BrineError('argument.invalid', "give only one of 'key_url', 'key_text' and 'keyid'");
+export function checkKeyArguments({ key_url, allow_insecure_key }: RepositoryArgs): void {
   if (!allow_insecure_key && /^\s*http:/i.test(key_url))
     throw new BrineError('argument.invalid', "'key_url' is plain HTTP, and allow_insecure_key is False");
 }
