@@ -92,5 +92,6 @@ describe.concurrent('the link', () => {
     const { fleet, master } = await startMaster(t, { interface: '0.0.0.0', auto_accept: false });
     fleet.minion('web1', '::1', { master_port: master.settings.ret_port }).start();
     await master.logged(/Refused "web1" from ::1: its key is waiting/);
+    expect((await master.runner('manage.why', 'web1')).summary).toContain('from ::1');
   });
 });

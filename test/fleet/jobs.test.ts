@@ -131,6 +131,7 @@ describe.concurrent('jobs', () => {
     await master.call('web1', 'saltutil.term_job', jid);
     await master.reaches(jid, 'web1', 'cancelled');
     await until(() => !fleet.lines('pids').some((pid) => isRunning(pid)), 1000);
+    expect((await master.runner('jobs.active'))[jid]).toBeUndefined();
   });
 
   test('a batch runs one at a time under one job id, survives a restart of the master, and stops on failhard', async (t) => {

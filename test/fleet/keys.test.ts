@@ -40,6 +40,7 @@ describe.concurrent('keys', () => {
     chmodSync(fleet.path('sign'), 0o666);
     fleet.minion('web1', master.address).start();
     await listed(master, 'minions_pre', 'web1');
+    expect((await master.runner('manage.why', 'web1')).summary).toContain('pending');
   });
 
   test('a minion trusts the master in master_finger, or else the first that it saw', async (t) => {

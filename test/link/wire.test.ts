@@ -51,8 +51,9 @@ describe('values', () => {
     const holds = (bytes) => {
       try {
         decodeValue(bytes);
+        return true;
       } catch (error) {
-        expect(error.message).toContain('the data is malformed');
+        return error.message.includes('the data is malformed');
       }
     };
     fc.assert(fc.property(fc.uint8Array({ minLength: 1 }), holds), { ...seeded, numRuns: 3000 });

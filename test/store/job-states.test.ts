@@ -1,4 +1,5 @@
 // The job state machine, given random sequences of everything that can happen to it, on both databases.
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -94,7 +95,7 @@ class World {
 
   async deliverFromStaleMaster({ id, epoch, epochs }) {
     const stale = epochs.filter((each) => each !== epoch).map((each) => ({ id, epoch: each }));
-    for (const holder of stale) expect(await machine.claimDeliveries(this.at(), [holder])).toEqual([]);
+    for (const holder of stale) assert.deepEqual(await machine.claimDeliveries(this.at(), [holder]), []);
   }
 
   async receive({ id, inbox, held, done }, acknowledges) {
@@ -131,10 +132,13 @@ class World {
     for (const row of rows) {
       const key = `${row.jid} ${row.minion}`;
       const [before = 'queued', starts = 0] = [this.statuses.get(key), this.starts.get(key)];
-      expect([before, ...(NEXT[before] ?? [])], key).toContain(row.status);
-      expect(starts).toBeLessThanOrEqual(['queued', 'expired'].includes(row.status) ? 0 : 1);
-      if (['running', 'succeeded'].includes(row.status)) expect(starts).toBe(1);
-      expect(row.event_seq === null).toBe(isOpen(row));
+      assert([before, ...(NEXT[before] ?? [])].includes(row.status), `${key} went from ${before} to ${row.status}`);
+      assert(
+        starts <= (['queued', 'expired'].includes(row.status) ? 0 : 1),
+        `${key} is ${row.status} after ${starts} starts`,
+      );
+      if (['running', 'succeeded'].includes(row.status)) assert.equal(starts, 1);
+      assert.equal(row.event_seq === null, isOpen(row));
       this.statuses.set(key, row.status);
     }
     return rows.filter(isOpen);
@@ -146,7 +150,7 @@ class World {
       for (const minion of this.minions) await this[step](minion, 0).then(() => this.check());
     }
     await this.wait(undefined, 1);
-    expect(await this.check()).toEqual([]);
+    assert.deepEqual(await this.check(), []);
   }
 }
 
