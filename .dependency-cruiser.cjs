@@ -1,6 +1,6 @@
 // Each folder of src/ and the folders that it may import. docs/architecture.md explains the layers.
 const base = ['lang', 'system'];
-const modules = [...base, 'config', 'target', 'files', 'contract', 'render', 'pillar', 'state'];
+const modules = [...base, 'config', 'target', 'files', 'contract', 'render', 'pillar', 'state', 'schedule', 'returners'];
 const mayImport = {
   lang: [],
   system: ['lang'],
@@ -14,7 +14,9 @@ const mayImport = {
   pillar: [...base, 'config', 'target', 'files', 'contract', 'render'],
   state: [...base, 'config', 'target', 'files', 'contract', 'render'],
   modules,
-  runtime: [...modules, 'modules'],
+  schedule: [...base, 'config'],
+  returners: [...base, 'config', 'contract', 'output'],
+  runtime: [...modules, 'modules', 'link'],
   store: [...base, 'link'],
   client: [...base, 'config', 'link', 'target'],
   minion: [...modules, 'modules', 'runtime', 'link'],

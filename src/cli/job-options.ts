@@ -1,17 +1,18 @@
 // The options of `brine`, and the submission that they describe.
 import { randomUUID } from 'node:crypto';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { MAX_TTL_MS, type Submission } from '../client/control-api.ts';
+import { MAX_TTL_MS, type Share, type Submission } from '../client/control-api.ts';
+import { ASYNC_TTL_MS, checkedSpec, readShare } from '../client/submission.ts';
 import { setting } from '../config/settings.ts';
 import type { Dict, Value } from '../lang/values.ts';
-import { encodeSpec, type JobSpec } from '../link/job.ts';
-import { describeBytes, MAX_JOB_BYTES } from '../link/limits.ts';
+import type { JobSpec } from '../link/job.ts';
 import { BrineError } from '../system/failure.ts';
 import { operatorName } from '../system/operator.ts';
 import { parseDuration } from '../system/time.ts';
-import { parseArguments, parseValue } from './arguments.ts';
+import { parseArguments, parseValue } from '../lang/command-line.ts';
 import { addArgumentOptions, type ArgumentFlags, type CommonFlags, refuseLogins, refuseOptions } from './command.ts';
 import { addOutputOptions, type OutputFlags } from './printer.ts';
+import { addReturnerOptions, type ReturnerFlags, returnersOf } from './returner-options.ts';
 
 /** Flags, Commander's name for them, Salt's name for the kind of target, and what it matches. */
 const TARGET_KINDS = [
@@ -30,12 +31,20 @@ type Switch =
   'static' | 'async' | 'failhard' | 'verbose' | 'showJid' | 'hideTimeout' | 'summary' | 'previewTarget' | 'progress';
 
 export interface JobFlags
-  extends CommonFlags, OutputFlags, ArgumentFlags, Partial<Record<Switch | (typeof TARGET_KINDS)[number][1], boolean>> {
-  /** These three are in milliseconds. */
+  extends
+    CommonFlags,
+    OutputFlags,
+    ArgumentFlags,
+    ReturnerFlags,
+    Partial<Record<Switch | (typeof TARGET_KINDS)[number][1], boolean>> {
+  /** These five are in milliseconds. */
+  deadline?: number;
+  stallTimeout?: number;
   timeout?: number;
   ttl?: number;
   batchWait?: number;
-  batch?: { size: number; isPercent: boolean };
+  batch?: Share;
+  maxFailures?: Share;
   batchSafeLimit?: number;
   batchSafeSize?: number;
   subset?: number;
@@ -44,7 +53,6 @@ export interface JobFlags
   metadata?: string;
 }
 
-const ASYNC_TTL_MS = 60_000;
 const SAFE_BATCH_SIZE = 8;
 
 function readDuration(text: string): number {
@@ -59,11 +67,10 @@ function readCount(text: string): number {
   return Number(text);
 }
 
-function readBatch(text: string): JobFlags['batch'] {
-  if (!text.endsWith('%')) return { size: readCount(text), isPercent: false };
-  const size = Number(text.slice(0, -1));
-  if (!(size > 0 && size <= 100)) throw new InvalidArgumentError('A percentage must be above 0 and at most 100.');
-  return { size, isPercent: true };
+function readCountOrShare(text: string): Share {
+  const share = readShare(text);
+  if (share) return share;
+  throw new InvalidArgumentError('It must be a whole number above 0, or a percentage above 0 and at most 100.');
 }
 
 export function addJobOptions(command: Command): Command {
@@ -80,13 +87,24 @@ export function addJobOptions(command: Command): Command {
       readDuration,
     )
     .option('--ttl <time>', 'keep the job queued this long for minions that are away, such as 24h', readDuration)
+    .option('--deadline <time>', 'end the job on a minion this long after it started there', readDuration)
+    .option(
+      '--stall-timeout <time>',
+      'end it when it has neither finished a state nor printed anything for this long',
+      readDuration,
+    )
     .option('--async', 'print the job id and return at once')
     .option('-s, --static', 'print all results together at the end')
-    .option('-b, --batch <size>', 'run on at most this many minions at once, or this percentage', readBatch)
+    .option('-b, --batch <size>', 'run on at most this many minions at once, or this percentage', readCountOrShare)
     .option('--batch-wait <time>', "wait this long before filling a finished minion's place", readDuration)
     .option('--batch-safe-limit <count>', 'run as a batch if the target matches this many or more', readCount)
     .option('--batch-safe-size <count>', `the size of that batch (${SAFE_BATCH_SIZE})`, readCount)
     .option('--failhard', 'stop a batch at its first failure')
+    .option(
+      '--max-failures <count>',
+      'stop a batch when this many minions have failed, or this percentage',
+      readCountOrShare,
+    )
     .option('--subset <count>', 'run on this many of the matching minions, chosen at random', readCount)
     .option('--args-separator <word>', 'what separates the arguments of several functions', ',')
     .option('--metadata <yaml>', 'store this with the job')
@@ -96,13 +114,7 @@ export function addJobOptions(command: Command): Command {
     .option('--hide-timeout', 'leave out minions that give no answer, also from the exit status')
     .option('--summary', 'end with a count of the answers');
   addOutputOptions(addArgumentOptions(command));
-  refuseOptions(
-    refuseLogins(command),
-    '--return <returner>',
-    '--return_config <name>',
-    '--return_kwargs <yaml>',
-    '-R, --range',
-  );
+  refuseOptions(refuseLogins(addReturnerOptions(command)), '-R, --range');
   return refuseOptions(command, '--module-executors <list>', '--executor-opts <yaml>', '--config-dump');
 }
 
@@ -136,9 +148,16 @@ export function submissionOf(
   words: readonly string[],
 ): Submission {
   const metadata = flags.metadata === undefined ? null : parseValue(flags.metadata);
-  const spec = encodeSpec({ ...targetOf(flags, target), ...callOf(flags, fun, words), user: operatorName(), metadata });
-  if (spec.length > MAX_JOB_BYTES)
-    throw new BrineError('limit.exceeded', `the job is over the limit of ${describeBytes(MAX_JOB_BYTES)}`);
+  const extras = { metadata, deadlineMs: flags.deadline, stallMs: flags.stallTimeout, returners: returnersOf(flags) };
+  const spec = checkedSpec({
+    ...targetOf(flags, target),
+    ...callOf(flags, fun, words),
+    user: operatorName(),
+    ...extras,
+  });
+  const { maxFailures } = flags;
+  if (maxFailures && !flags.batch)
+    throw new BrineError('argument.invalid', '--max-failures needs --batch: without it, every minion starts at once');
   const { batch, batchSafeLimit: from, batchSafeSize: size = SAFE_BATCH_SIZE, subset, delimiter } = flags;
   const usual = flags.async ? ASYNC_TTL_MS : (flags.timeout ?? Math.round(setting(opts, 'timeout') * 1000));
   return {
@@ -148,7 +167,12 @@ export function submissionOf(
     idempotencyKey: randomUUID(),
     ttlMs: flags.ttl ?? usual,
     waitForGone: flags.async === true || (flags.ttl ?? flags.timeout) !== undefined,
-    batch: batch && { ...batch, waitMs: flags.batchWait ?? 0, failhard: flags.failhard ?? setting(opts, 'failhard') },
+    batch: batch && {
+      ...batch,
+      maxFailures,
+      waitMs: flags.batchWait ?? 0,
+      failhard: flags.failhard ?? setting(opts, 'failhard'),
+    },
     safeBatch: from === undefined ? undefined : { from, size },
   };
 }

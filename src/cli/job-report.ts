@@ -42,7 +42,7 @@ export function awayReporter(): (away: readonly Away[]) => void {
 
 export function howToFollow(jid: string, configDir: string | undefined): string {
   const run = configDir === undefined ? 'brine-run' : `brine-run -c '${configDir.replaceAll("'", "'\\''")}'`;
-  return `The job carries on. To follow it:\n    ${run} jobs.status ${jid}\n    ${run} jobs.lookup_jid ${jid}`;
+  return `The job carries on. To follow it:\n    ${run} jobs.watch ${jid}\n    ${run} jobs.status ${jid}\n    ${run} jobs.lookup_jid ${jid}`;
 }
 
 export function causeLines(failures: Parameters<typeof groupByCause>[0], isVerbose: boolean): string[] {

@@ -61,7 +61,7 @@ export function outputOverrides(flags: OutputFlags): Dict {
 export class Printer {
   readonly #descriptor: number;
   readonly #chosen: string | null;
-  readonly #paint: Paint;
+  readonly paint: Paint;
 
   constructor(
     private readonly opts: Dict,
@@ -74,7 +74,7 @@ export class Printer {
     }
     this.#descriptor = flags.outFile ? openSync(flags.outFile, flags.outFileAppend ? 'a' : 'w') : 1;
     const wantsColour = flags.color && setting(opts, 'color') && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
-    this.#paint = painter({
+    this.paint = painter({
       colour: flags.forceColor === true || (wantsColour && isatty(this.#descriptor)),
       keepControls: !setting(opts, 'strip_colors'),
     });
@@ -85,7 +85,7 @@ export class Printer {
     { outputter, isFailure = false }: { outputter?: string | undefined; isFailure?: boolean } = {},
   ) {
     const name = this.#chosen ?? outputter ?? 'nested';
-    const text = await formatOutput(name, data, { opts: this.opts, paint: this.#paint, isFailure });
+    const text = await formatOutput(name, data, { opts: this.opts, paint: this.paint, isFailure });
     writeFully(this.#descriptor, isForPrograms(name) && isatty(this.#descriptor) ? escapeControls(text) : text);
   }
 }

@@ -3,7 +3,15 @@ import { writeSync } from 'node:fs';
 import { errorCode } from '../system/failure.ts';
 import { escapeControls } from '../system/terminal.ts';
 
+let makeWay: (() => unknown) | undefined;
+
+/** For a display that has to be erased before anything else is printed. */
+export function beforeEachWrite(erase: () => unknown): void {
+  makeWay = erase;
+}
+
 export function writeFully(descriptor: number, text: string): void {
+  makeWay?.();
   const bytes = Buffer.from(text);
   for (let offset = 0; offset < bytes.length;) {
     try {

@@ -1,14 +1,14 @@
 // `brine-run state.event`. It prints as it goes, so it runs in the command and not in the master.
 import type { Control } from '../client/control-api.ts';
+import { patiently } from '../client/follow.ts';
 import { bindArguments } from '../contract/bind.ts';
 import { p } from '../contract/params.ts';
 import { splitArguments } from '../lang/arguments.ts';
-import { fnmatch } from '../lang/fnmatch.ts';
 import { dumpJson } from '../lang/json.ts';
 import type { Value } from '../lang/values.ts';
-import { decodeValue } from '../link/codec.ts';
+import { decodeDict } from '../link/codec.ts';
 import { EXIT } from './command.ts';
-import { say } from './streams.ts';
+import { say, warn } from './streams.ts';
 
 const signature = {
   name: 'state.event',
@@ -19,17 +19,22 @@ const signature = {
     sock_dir: p.notNeeded,
     pretty: p.bool.default(false),
     node: p.oneOf('master').optional(),
+    /** Prints each event's number too, which is the cursor for going on after it. */
+    cursor: p.int.optional().keywordOnly(),
   },
 };
 
 export async function watchEvents(control: Control, arg: readonly Value[]): Promise<number> {
   const { args, kwargs } = splitArguments(arg);
-  const { tagmatch, count, quiet, pretty } = bindArguments(signature, args, kwargs);
-  let seen = 0;
-  for (let { cursor } = await control('events.read', { cursor: null }); ;) {
-    const page = await control('events.read', { cursor });
-    for (const { tag, data } of page.events.filter((event) => fnmatch(event.tag, tagmatch))) {
-      if (!quiet) say(`${tag}\t${dumpJson(decodeValue(data), pretty ? { indent: 4, sortKeys: true } : {})}`);
+  const { tagmatch, count, quiet, pretty, cursor: given } = bindArguments(signature, args, kwargs);
+  let [seen, cursor] = [0, given ?? (await control('events.read', { cursor: null })).cursor];
+  for (;;) {
+    const page = await patiently(() => control('events.read', { cursor, tagmatch }), warn);
+    if (cursor > 0 && cursor === given && (page.oldest ?? 0) > cursor + 1)
+      warn(`Events before ${page.oldest} are no longer kept.`);
+    for (const { seq, tag, data } of page.events) {
+      const payload = given === undefined ? decodeDict(data) : decodeDict(data).set('_cursor', seq);
+      if (!quiet) say(`${tag}\t${dumpJson(payload, pretty ? { indent: 4, sortKeys: true } : {})}`);
       if (++seen === count) return EXIT.ok;
     }
     cursor = page.cursor;

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Config } from '../config/load.ts';
-import { answerSchema, bytesUpTo, jidSchema, OPEN_STATUSES, shortText } from '../link/job.ts';
+import { answerSchema, bytesUpTo, jidSchema, OPEN_STATUSES, progressSchema, shortText } from '../link/job.ts';
 import { MAX_JOB_BYTES, MAX_MESSAGE_BYTES } from '../link/limits.ts';
 import type { Api, ParamsOf, Requester } from '../link/peer.ts';
 
@@ -13,6 +13,10 @@ export const MAX_TTL_MS = 366 * 86_400_000;
 const data = bytesUpTo(MAX_MESSAGE_BYTES);
 const duration = z.int().check(z.nonnegative(), z.lte(MAX_TTL_MS));
 const positive = z.number().check(z.positive());
+
+/** A number of minions, or a percentage of those targeted. */
+const shareSchema = z.object({ size: positive, isPercent: z.boolean() });
+export type Share = z.output<typeof shareSchema>;
 
 /** A minion that a job is open on, and that is not connected. */
 const awaySchema = z.object({
@@ -49,14 +53,18 @@ export const controlApi = {
     params: z.object({
       spec: bytesUpTo(MAX_JOB_BYTES),
       /** Makes a repeated submission the same job. */
-      idempotencyKey: shortText(200),
+      idempotencyKey: shortText(400),
       delimiter: z.optional(z.string()),
       /** How long each minion has to start the job. */
       ttlMs: duration,
       /** Whether to give that time also to a minion that is long gone. */
       waitForGone: z.boolean(),
+      /** The job on a master that makes this one, and with which it is cancelled. */
+      parent: z.optional(jidSchema),
       subset: z.optional(z.int().check(z.positive())),
-      batch: z.optional(z.object({ size: positive, isPercent: z.boolean(), waitMs: duration, failhard: z.boolean() })),
+      batch: z.optional(
+        z.extend(shareSchema, { waitMs: duration, failhard: z.boolean(), maxFailures: z.optional(shareSchema) }),
+      ),
       /** Runs as a batch of this size only if the target matches at least `from` minions. */
       safeBatch: z.optional(z.object({ from: positive, size: positive })),
     }),
@@ -75,6 +83,19 @@ export const controlApi = {
       isOver: z.boolean(),
     }),
   },
+  /** Stores a job for a master to run: a runner, a wheel function or an orchestration. */
+  'run.submit': {
+    params: z.object({ spec: bytesUpTo(MAX_JOB_BYTES), idempotencyKey: shortText(400), parent: z.optional(jidSchema) }),
+    result: jidSchema,
+  },
+  /** Where a job stands, for a display: `open` has the first `limit` minions that have not answered. */
+  'job.glance': {
+    params: z.object({ jid: jidSchema, limit: z.int().check(z.nonnegative()) }),
+    result: z.object({
+      counts: z.record(z.string(), z.int()),
+      open: z.array(z.object({ minion: z.string(), status: z.string(), progress: z.optional(progressSchema) })),
+    }),
+  },
   'keys.list': {
     params: z.null(),
     result: z.object({
@@ -88,13 +109,29 @@ export const controlApi = {
     result: z.array(keySchema),
   },
   'runner.call': {
-    params: z.object({ fun: z.string(), arg: data, user: z.string() }),
+    params: z.object({
+      kind: z.optional(z.enum(['runner', 'wheel'])),
+      fun: z.string(),
+      arg: data,
+      user: z.string(),
+      /** Makes whatever a repeated call submits or sends the same job or event. */
+      key: z.optional(shortText(350)),
+      /** The job on whose behalf it is called. With `isStored`, the call is that job. */
+      cause: z.optional(jidSchema),
+      isStored: z.optional(z.boolean()),
+    }),
     result: z.object({ value: data, outputter: z.optional(z.string()), isFailure: z.boolean() }),
   },
   /** Without a cursor, replies at once with the present one. */
   'events.read': {
-    params: z.object({ cursor: z.nullable(z.int()) }),
-    result: z.object({ cursor: z.int(), events: z.array(z.object({ tag: z.string(), data })) }),
+    params: z.object({ cursor: z.nullable(z.int()), tagmatch: z.optional(z.string()), waitMs: z.optional(z.number()) }),
+    result: z.object({
+      cursor: z.int(),
+      events: z.array(z.object({ seq: z.int(), tag: z.string(), data })),
+      isAtEnd: z.boolean(),
+      /** The number of the oldest event that is still kept. */
+      oldest: z.optional(z.int()),
+    }),
   },
 } satisfies Api;
 

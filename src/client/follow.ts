@@ -30,7 +30,7 @@ export function readResult(bytes: Uint8Array): Value {
 }
 
 /** The job goes on while the store is away, and so does the wait for it. */
-async function patiently<T>(read: () => Promise<T>, onOutage?: (message: string) => void): Promise<T> {
+export async function patiently<T>(read: () => Promise<T>, onOutage?: (message: string) => void): Promise<T> {
   for (let attempt = 0; ; attempt++) {
     try {
       return await read();

@@ -9,14 +9,14 @@ const words = (text: string) => text.trim().split(/\s+/);
 /** Turning one of these on would change the outcome, so it is an error. */
 const UNSUPPORTED: Record<Role, readonly string[]> = {
   master: words(`
-    autosign_grains_dir engines event_return ext_job_cache external_auth file_recv gitfs_remotes master_tops module_dirs
-    order_masters peer peer_run publisher_acl publisher_acl_blacklist reactor rest_cherrypy rest_tornado runner_dirs
-    schedule syndic_master discovery enable_ssh_minions fips_mode outputter_dirs ssl sudo_acl utils_dirs`),
+    discovery enable_ssh_minions engines ext_job_cache external_auth file_recv fips_mode gitfs_remotes master_tops
+    module_dirs order_masters outputter_dirs publisher_acl publisher_acl_blacklist rest_cherrypy rest_tornado
+    runner_dirs ssl sudo_acl syndic_master utils_dirs`),
   minion: words(`
-    autosign_grains beacons engines gitfs_remotes grains_dirs id_function mine_functions module_dirs module_executors
-    pass_to_ext_pillars providers reactor render_dirs return schedule source_interface_name start_event_grains
-    startup_states states_dirs sudo_user use_master_when_local verify_master_pubkey_sign
-    append_minionid_config_dirs discovery fips_mode grains_refresh_pre_exec outputter_dirs snapper_states ssl utils_dirs`),
+    append_minionid_config_dirs discovery engines fips_mode gitfs_remotes grains_dirs grains_refresh_pre_exec
+    id_function module_dirs module_executors outputter_dirs pass_to_ext_pillars providers reactor render_dirs
+    snapper_states source_interface_name ssl states_dirs sudo_user utils_dirs
+    verify_master_pubkey_sign`),
 };
 
 /** Of these settings, only the listed values are supported. */

@@ -61,6 +61,11 @@ const networks = define('a list of addresses or networks such as 10.0.0.0/8', (v
 });
 const list = define('a list', (value) => (Array.isArray(value) ? value : undefined));
 const mapping = define('a dict', (value) => (value instanceof Dict ? value : undefined))(new Dict());
+const counts = define('a dict of numbers', (value) => {
+  const entries =
+    value instanceof Dict ? Array.from(value, ([name, count]) => [str(name), readAmount(count)] as const) : undefined;
+  return entries?.every(([, count]) => count !== undefined) ? new Map(entries) : undefined;
+})(new Dict());
 const roots = define('a dict from environment to a list of folders', readRoots);
 const anything = define<Value>('a value', (value) => value);
 
@@ -80,6 +85,9 @@ export const SETTINGS = {
     value === null ? null : LOG_LEVELS.find((level) => level === value),
   )(null),
   hash_type: oneOf('sha256', ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512']),
+
+  schedule: mapping,
+  loop_interval: amount(60),
 
   // Output
   output: optionalText,
@@ -171,6 +179,7 @@ export const SETTINGS = {
   source_address: text(''),
   acceptance_wait_time: amount(10),
   file_client: oneOf('remote', ['remote', 'local']),
+  use_master_when_local: flag(false),
   grains: mapping,
   grains_blacklist: texts([]),
   grains_deep_merge: flag(false),
@@ -179,6 +188,17 @@ export const SETTINGS = {
   process_count_max: define('a whole number', (value) => (Number.isInteger(value) ? Number(value) : undefined))(-1),
   resume_max_count: amount(10),
   resume_max_seconds: amount(3600),
+  autosign_grains: texts([]),
+  start_event_grains: texts([]),
+  startup_states: oneOf('', ['', 'highstate', 'sls', 'top']),
+  sls_list: texts([]),
+  top_file: text(''),
+  beacons: mapping,
+  return: texts([]),
+  mine_enabled: flag(true),
+  mine_functions: mapping,
+  mine_interval: amount(60),
+  mine_return_job: flag(false),
   disable_modules: texts([]),
   whitelist_modules: texts([]),
   cmd_safe: flag(true),
@@ -196,12 +216,23 @@ export const SETTINGS = {
   open_mode: flag(false),
   autosign_file: optionalText,
   autoreject_file: optionalText,
+  autosign_grains_dir: optionalText,
   permissive_pki_access: flag(false),
   max_minions: amount(0),
   allow_minion_key_revoke: flag(true),
   timeout: amount(15),
   job_lost_seconds: amount(900),
   keep_jobs_seconds: amount(86400),
+  presence_events: flag(false),
+  reactor: list([]),
+  reactor_rate_limit: amount(2000),
+  reactor_rate_limits: counts,
+  peer: mapping,
+  peer_run: mapping,
+  mine_get: mapping,
+  event_return: texts([]),
+  event_return_whitelist: texts([]),
+  event_return_blacklist: texts([]),
   show_jid: flag(false),
   show_timeout: flag(true),
   cli_summary: flag(false),

@@ -17,7 +17,7 @@ export interface Checkpoints {
   /** Adds to the next commit. `read` is called then, so a job that never commits pays nothing. */
   note(kind: string, read: () => Value): void;
   /** Syncs the notes to disk. If that fails, the job goes on without the means to resume. */
-  commit(): void;
+  commit(): void | Promise<void>;
   /** Ends what earlier processes started once they had made this many commits. */
   endProcessesSince(count: number): Promise<void>;
 }

@@ -51,7 +51,11 @@ export interface Job {
   readonly fun: string;
   /** Fails the job although the function returns a result. Templates and states call functions with `quietly`. */
   fail(retcode: number, failure: Failure): void;
-  progress(progress: Progress): void;
+  readonly progress: (progress: Progress) => void;
+  /** Takes what a user's command prints, as it does. */
+  readonly output?: ((chunk: Buffer) => void) | undefined;
+  /** Awaited before each state of a run. */
+  readonly beforeState?: (id: string) => Promise<void>;
   /** Whatever modules keep for the length of one job, each under a key object of its own. */
   readonly memory: Map<object, unknown>;
   /** Only for a `resumable` function that is the whole of a job from the master. */
@@ -63,6 +67,25 @@ export interface PillarRequest {
   readonly pillarenv?: string | undefined;
   /** The caller's `pillar={...}`: merged over the result. */
   readonly override?: Dict | undefined;
+}
+
+export interface Mine {
+  /** By name, and then by minion. */
+  get(tgt: Value, tgtType: string, names: readonly string[]): Promise<Dict>;
+  /** `remove` comes first. An `audience` is a target and its type. */
+  change(remove: readonly string[] | 'all', set: readonly MineEntry[]): Promise<void>;
+}
+
+export interface MineEntry {
+  readonly name: string;
+  readonly value: Value;
+  readonly audience?: [tgt: Value, tgtType: string] | undefined;
+}
+
+export interface Peers {
+  /** `{ret, retcode, jid}` of each minion that answered in time. */
+  publish(call: { tgt: Value; tgtType: string; fun: string; arg: Value[]; timeoutMs: number }): Promise<Dict>;
+  runner(fun: string, arg: Value[]): Promise<{ value: Value; isFailure: boolean }>;
 }
 
 /** What differs between a minion's daemon, its worker, `brine-call` and the master's pillar compiler. */
@@ -83,8 +106,16 @@ export interface Host {
   fingerprint(of: 'minion' | 'master'): MaybePromise<string | undefined>;
   /** Asks the master to delete this minion's key. False if it declines, or without one. */
   revokeKey(): Promise<boolean>;
-  /** Sends an event to the master. False without one. */
+  /** Sends an event to the master, or keeps it until that can be done. False without a master. */
   sendEvent(tag: string, data: Value): Promise<boolean>;
+  /** Absent without a master. */
+  readonly mine?: Mine;
+  /** Jobs and runners that the master's `peer` and `peer_run` grant. Absent but on a minion with a master. */
+  readonly peers?: Peers;
+  /** Calls a runner or a wheel function. Absent but in the master's own templates and states. */
+  onMaster?(kind: 'runner' | 'wheel', fun: string, arg: Value[]): Promise<Value>;
+  /** Has the minion's daemon start an entry of its schedule now. Returns the job's id. Absent but on a minion. */
+  startScheduled?(name: string): Promise<string>;
   /** Whether a master answers on a new connection within this time. Absent without a master. */
   reachMaster?(patienceMs: number): Promise<boolean>;
 }

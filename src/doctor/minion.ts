@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { isIP, type Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
-import { type Config, writtenSettings } from '../config/load.ts';
+import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
 import { type Address, formatAddress } from '../link/address.ts';
 import { ATTEMPT_MS, causeOf, connectFirst, openTunnel, secure } from '../link/dial.ts';
@@ -13,7 +13,7 @@ import { connectToDaemon } from '../minion/daemon-api.ts';
 import { minionId } from '../minion/id.ts';
 import { distrustOf, existingIdentity, pinnedFingerprint } from '../minion/keys.ts';
 import { masterAddresses } from '../minion/master-link.ts';
-import { usesOwnRoots } from '../minion/sources.ts';
+import { hasMaster } from '../minion/sources.ts';
 import { trustedAuthorities } from '../system/authorities.ts';
 import { BRINE_VERSION } from '../system/version.ts';
 import { checkConfiguration, checkSettings, DNS_ADVICE, timedLookup } from './common.ts';
@@ -31,8 +31,7 @@ export async function examineMinion(walk: Walk, load: () => Config): Promise<voi
     if (problem) throw new Error(`the id '${value.id}' cannot be used: ${problem}`);
     return { value, detail: `${value.id}, ${value.identity ? publicKeyOf(value.identity).fingerprint : 'no key yet'}` };
   });
-  const hasMaster = writtenSettings(config).has('master') && config.opts.get('master_type') !== 'disable';
-  if (usesOwnRoots(config) && !hasMaster) return walk.check('master', '', () => saw('none: this minion is masterless'));
+  if (!hasMaster(config)) return walk.check('master', '', () => saw('none: this minion is masterless'));
 
   for (const address of masterAddresses(config)) {
     const sockets: Socket[] = [];

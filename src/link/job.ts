@@ -1,7 +1,7 @@
 // What master, minion and commands agree on about a job.
 import * as z from 'zod/mini';
 import { str } from '../lang/repr.ts';
-import { asList, dict, type Value } from '../lang/values.ts';
+import { asList, Dict, dict, type Value } from '../lang/values.ts';
 import { failure, type FailureCode } from '../system/failure.ts';
 import { JID_PATTERN } from '../system/jid.ts';
 import { decodeDict, encodeValue } from './codec.ts';
@@ -20,12 +20,25 @@ export const FINAL_STATUSES = [
 export type FinalStatus = (typeof FINAL_STATUSES)[number];
 export type JobStatus = (typeof OPEN_STATUSES)[number] | FinalStatus;
 
+/** The one target of a job that runs on a master. No minion may have this id. */
+export const MASTER_ID = '_master';
+
 export const shortText = (max: number) => z.string().check(z.maxLength(max));
 export const bytesUpTo = (max: number) =>
   z.custom<Uint8Array>((data) => data instanceof Uint8Array && data.length <= max);
 export const jidSchema = z.string().check(z.regex(JID_PATTERN));
 
-export const progressSchema = z.object({ step: shortText(1000), done: z.int(), total: z.int() });
+export const MAX_PROGRESS_TEXT = 1000;
+export const progressSchema = z.object({
+  step: shortText(MAX_PROGRESS_TEXT),
+  done: z.int(),
+  total: z.int(),
+  /** How long the step has taken so far. */
+  stepMs: z.optional(z.int()),
+  /** The end of what its command has printed. */
+  output: z.optional(shortText(MAX_PROGRESS_TEXT)),
+});
+export type ProgressReport = z.output<typeof progressSchema>;
 
 /** One minion's last word on one job. */
 export const answerSchema = z.object({
@@ -55,16 +68,36 @@ export interface JobSpec {
   readonly tgtType: string;
   readonly user: string;
   readonly metadata: Value;
+  /** From the job's start on a minion. */
+  readonly deadlineMs?: number | undefined;
+  /** How long it may go without finishing a state or printing anything. */
+  readonly stallMs?: number | undefined;
+  readonly returners?: ReturnerChoice | undefined;
+  /** The entry of a schedule that started it. */
+  readonly schedule?: string | undefined;
 }
 
-export function encodeSpec({ fun, arg, tgt, tgtType, user, metadata }: JobSpec): Uint8Array {
-  return encodeValue(dict({ fun, arg, tgt, tgt_type: tgtType, user, metadata }));
+export interface ReturnerChoice {
+  readonly names: string[];
+  /** The prefix of another set of their settings. */
+  readonly config?: string | undefined;
+  /** Settings for this job alone. */
+  readonly kwargs?: Dict | undefined;
+}
+
+export function encodeSpec(spec: JobSpec): Uint8Array {
+  const { fun, arg, tgt, tgtType, user, metadata, deadlineMs, stallMs, returners, schedule } = spec;
+  const limits = { deadline_ms: deadlineMs, stall_ms: stallMs };
+  const ret = { ret: returners?.names, ret_config: returners?.config, ret_kwargs: returners?.kwargs };
+  return encodeValue(dict({ fun, arg, tgt, tgt_type: tgtType, user, metadata, ...limits, ...ret, schedule }));
 }
 
 export function decodeSpec(bytes: Uint8Array): JobSpec {
   const fields = decodeDict(bytes);
   const field = (name: string) => fields.get(name) ?? null;
-  const fun = field('fun');
+  const text = (name: string) => (fields.has(name) ? str(field(name)) : undefined);
+  const ms = (name: string) => (typeof field(name) === 'number' ? Number(field(name)) : undefined);
+  const [fun, kwargs] = [field('fun'), field('ret_kwargs')];
   return {
     fun: Array.isArray(fun) ? fun.map(str) : str(fun),
     arg: asList(field('arg')),
@@ -72,5 +105,30 @@ export function decodeSpec(bytes: Uint8Array): JobSpec {
     tgtType: str(field('tgt_type')),
     user: str(field('user')),
     metadata: field('metadata'),
+    deadlineMs: ms('deadline_ms'),
+    stallMs: ms('stall_ms'),
+    schedule: text('schedule'),
+    returners: fields.has('ret')
+      ? {
+          names: asList(field('ret')).map(str),
+          config: text('ret_config'),
+          kwargs: kwargs instanceof Dict ? kwargs : undefined,
+        }
+      : undefined,
   };
+}
+
+/** Where the events of a job are: those of a runner or a wheel function are apart from those of minions. */
+export function jobTag(jid: string, minion: string | undefined, { fun }: Pick<JobSpec, 'fun'>): string {
+  return `salt/${minion !== MASTER_ID ? 'job' : String(fun).startsWith('wheel.') ? 'wheel' : 'run'}/${jid}`;
+}
+
+/** Salt's `fun_args`, in which named arguments have no marker. */
+export function shownArguments(arg: readonly Value[]): Value[] {
+  return arg.map((item) => (item instanceof Dict ? new Dict([...item].filter(([key]) => key !== '__kwarg__')) : item));
+}
+
+/** `fun` begins with `runner.`, `wheel.` or `caller.`. */
+export function masterSpec(fun: string, arg: Value[], user: string): JobSpec {
+  return { fun, arg, user, tgt: MASTER_ID, tgtType: 'list', metadata: null };
 }

@@ -13,6 +13,8 @@ export const MAX_WEBSOCKET_BYTES = MIB;
 export const MAX_JOB_BYTES = 16 * MIB;
 export const MAX_GRAINS_BYTES = 4 * MIB;
 export const MAX_EVENT_BYTES = MIB;
+/** For all of one minion's entries. */
+export const MAX_MINE_BYTES = 16 * MIB;
 export const MAX_VALUE_DEPTH = 500;
 export const FILE_CHUNK_BYTES = MIB / 2;
 

@@ -56,7 +56,7 @@ const envelope = z.discriminatedUnion('type', [
   z.object({ type: z.literal('call'), id: z.optional(z.int()), method: z.string(), params: z.unknown() }),
   z.object({ type: z.literal('reply'), id: z.int(), result: z.unknown() }),
   z.object({ type: z.literal('error'), id: z.int(), code: z.string(), message: z.string() }),
-  z.object({ type: z.literal('bye'), reason: z.string() }),
+  z.object({ type: z.literal('bye'), reason: z.string(), isDismissal: z.optional(z.boolean()) }),
 ]);
 type Envelope = z.output<typeof envelope>;
 
@@ -76,6 +76,8 @@ export class Peer<Local extends Api, Remote extends Api> {
   /** Replace these to change what the other side may ask for. */
   handlers: Handlers<Local>;
   closedFor: string | undefined;
+  /** The other side ended it because this one is no longer wanted. */
+  wasDismissed = false;
   readonly #reader: FrameReader;
   readonly #writer: FrameWriter;
   readonly #heartbeat: Heartbeat | undefined;
@@ -145,9 +147,9 @@ export class Peer<Local extends Api, Remote extends Api> {
   }
 
   /** Tells the other side why, so that both can log the same reason. */
-  close(reason: string): void {
+  close(reason: string, { isDismissal = false } = {}): void {
     if (this.closedFor !== undefined) return;
-    this.#send({ type: 'bye', reason });
+    this.#send({ type: 'bye', reason, isDismissal });
     this.#end(reason, FAREWELL_MS);
   }
 
@@ -184,7 +186,10 @@ export class Peer<Local extends Api, Remote extends Api> {
   #receive(bytes: Buffer): void {
     if (this.closedFor !== undefined) return;
     const message = checked(envelope, decodeMessage(bytes), 'a message');
-    if (message.type === 'bye') return this.#end(message.reason.slice(0, 500));
+    if (message.type === 'bye') {
+      this.wasDismissed = message.isDismissal === true;
+      return this.#end(message.reason.slice(0, 500));
+    }
     if (message.type === 'call') return this.#accept(message, bytes.length);
     const request = this.#open.get(message.id);
     if (!request) throw new Error('a reply came to no request');

@@ -1,7 +1,14 @@
 // The messages between a minion and a master. None names its sender: that comes from the key.
 import * as z from 'zod/mini';
-import { answerSchema, bytesUpTo, jidSchema, progressSchema, shortText } from './job.ts';
-import { FILE_CHUNK_BYTES, MAX_EVENT_BYTES, MAX_GRAINS_BYTES, MAX_JOB_BYTES, MAX_RESULT_BYTES } from './limits.ts';
+import { answerSchema, bytesUpTo, jidSchema, MASTER_ID, progressSchema, shortText } from './job.ts';
+import {
+  FILE_CHUNK_BYTES,
+  MAX_EVENT_BYTES,
+  MAX_GRAINS_BYTES,
+  MAX_JOB_BYTES,
+  MAX_MINE_BYTES,
+  MAX_RESULT_BYTES,
+} from './limits.ts';
 import type { Api } from './peer.ts';
 
 /** Raise it for a change that an older minion could misread, and keep serving those from `OLDEST_PROTOCOL` on. */
@@ -11,6 +18,7 @@ export const OLDEST_PROTOCOL = 1;
 /** Why an id cannot be used, if it cannot. Ids end up in paths, event tags, target lists and terminals. */
 export function idProblem(id: string): string | undefined {
   if (id === '' || Buffer.byteLength(id) > 255) return 'it must be 1 to 255 bytes long';
+  if (id === MASTER_ID) return 'it stands for the master';
   if (/[/\\,\p{C}]/u.test(id)) return 'it must not hold a slash, a comma or a control character';
   if (/^[.\-\s]|\s$|\.\./.test(id))
     return "it must not start with a dot, a dash or a space, end with a space, or hold '..'";
@@ -33,6 +41,20 @@ export const manifestSchema = z.object({
 });
 export type Manifest = z.output<typeof manifestSchema>;
 
+export const minionEventSchema = z.object({
+  /** Makes a repeated event the same event. */
+  id: shortText(64),
+  tag: shortText(1000),
+  data: bytesUpTo(MAX_EVENT_BYTES),
+  /** The job that raised it. */
+  jid: z.optional(jidSchema),
+});
+export type MinionEvent = z.output<typeof minionEventSchema>;
+
+const mineName = shortText(255);
+const target = { tgt: bytesUpTo(MAX_EVENT_BYTES), tgtType: shortText(64) };
+const peerCall = { key: shortText(64), fun: shortText(255), arg: bytesUpTo(MAX_JOB_BYTES) };
+
 /** What a running job may ask of the master. Each is safe to send again on a new connection. */
 export const jobRequests = {
   'master.opts': { params: nothing, result: data },
@@ -53,9 +75,23 @@ export const jobRequests = {
     result: z.nullable(z.object({ data: bytesUpTo(FILE_CHUNK_BYTES), size: z.int(), version: z.string() })),
   },
   'event.send': {
-    params: z.object({ id: shortText(64), tag: shortText(1000), data: bytesUpTo(MAX_EVENT_BYTES) }),
+    params: minionEventSchema,
     result: nothing,
   },
+  /** The result is a dict by name, and then by minion. */
+  'mine.get': { params: z.object({ ...target, names: z.array(mineName) }), result: data },
+  'mine.change': {
+    params: z.object({
+      remove: z.union([z.literal('all'), z.array(mineName)]),
+      set: z.array(
+        z.object({ name: mineName, value: bytesUpTo(MAX_MINE_BYTES), audience: z.nullable(bytesUpTo(65_536)) }),
+      ),
+    }),
+    result: nothing,
+  },
+  /** The result is a dict of the answers that came in time, by minion. `key` makes a repeated request the same job. */
+  'peer.publish': { params: z.object({ ...target, ...peerCall, timeoutMs: z.int().check(z.gte(0)) }), result: data },
+  'peer.runner': { params: z.object(peerCall), result: z.object({ value: data, isFailure: z.boolean() }) },
   'key.revoke': { params: nothing, result: z.boolean() },
 } satisfies Api;
 
@@ -76,6 +112,8 @@ export const masterApi = {
       attempt: z.int(),
       /** This process has been accepted before. */
       isReturning: z.boolean(),
+      /** Those of `autosign_grains`, as text. */
+      grains: z.optional(z.record(z.string(), z.string())),
     }),
     result: z.object({
       refusal: z.optional(z.string()),
@@ -91,12 +129,15 @@ export const masterApi = {
     result: data,
   },
   /** Names every job that the minion holds, running or finished. Deliveries begin after it. */
-  'jobs.reconcile': { params: z.object({ held: z.array(jidSchema) }), result: nothing },
+  'jobs.reconcile': {
+    params: z.object({ held: z.array(jidSchema), startGrains: z.optional(bytesUpTo(MAX_EVENT_BYTES)) }),
+    result: nothing,
+  },
   'job.started': { params: z.object({ jid: jidSchema, pid: z.optional(z.int32()) }) },
   'job.progress': { params: z.object({ jid: jidSchema, progress: progressSchema }) },
   /** The reply means that the answer is committed. */
   'job.finish': { params: z.object({ jid: jidSchema, answer: answerSchema }), result: nothing },
-  /** Stores a job that `brine-call` ran. */
+  /** Stores a job that the minion began itself. It keeps `key` as its id, if that is free. */
   'job.record': {
     params: z.object({ key: shortText(64), spec: bytesUpTo(MAX_JOB_BYTES), answer: answerSchema }),
     result: nothing,
@@ -107,6 +148,8 @@ export const minionApi = {
   'job.start': {
     params: z.object({ jid: jidSchema, spec: bytesUpTo(MAX_JOB_BYTES), startBy: z.number(), now: z.number() }),
   },
+  /** The minion answers as usual: `cancelled`, or `expired` if it had not started the job. */
+  'job.cancel': { params: z.object({ jid: jidSchema, startBy: z.number() }) },
 } satisfies Api;
 
 export type JobRequests = typeof jobRequests;

@@ -113,7 +113,7 @@ export class Admission {
     const objection = this.#objection(id, hello);
     if (objection) return { refusal: objection };
 
-    const policy = keyPolicy(config, id, (message) => this.#warnOnce(message));
+    const policy = keyPolicy(config, hello, (message) => this.#warnOnce(message));
     const { version, journal, instance: run, attempt, isReturning } = hello;
     const arrival = { master: lease.id, address, version, journal, run, attempt, isReturning };
     const outcome = await store.write(async (transaction) => {
@@ -133,7 +133,7 @@ export class Admission {
     if (state !== 'accepted') return { refusal: REFUSALS[state](id) };
     if (replaced) {
       log.warning(`open_mode let a new key from ${address} take over the id ${id}`);
-      sessions.cutOff(id, 'its key was replaced', key.fingerprint);
+      sessions.dismiss(id, 'its key was replaced', key.fingerprint);
     }
     if (welcome && 'refusal' in welcome) return welcome;
     visitor.isAdmitted = true;

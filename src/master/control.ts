@@ -28,7 +28,9 @@ export function localControl(services: Services, place: RunnerContext['place']):
     'target.resolve': ({ tgt, ...rest }) => resolveTarget(store.db, config.opts, { tgt: decodeValue(tgt), ...rest }),
     'job.submit': (submission) => whenLive(() => jobs.submit(submission)),
     'job.follow': (position) => whenLive(() => jobs.follow(position)),
-    'events.read': ({ cursor }) => whenLive(() => readEvents(store, cursor)),
+    'job.glance': (params) => jobs.glance(params),
+    'run.submit': (run) => whenLive(() => jobs.submitRun(run)),
+    'events.read': (params) => whenLive(() => readEvents(store, params)),
     'keys.list': async () => ({ master: publicKeyOf(services.identity), keys: await listKeys(store.db) }),
     'keys.change': ({ action, keys }) => changeKeys(services, action, keys),
     'runner.call': async (call) =>

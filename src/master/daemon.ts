@@ -11,6 +11,7 @@ import { BrineError } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { StallWatch } from '../system/stalls.ts';
 import { Admission } from './admission.ts';
+import { startAutomation } from './automation.ts';
 import { Chores } from './chores.ts';
 import { localControl } from './control.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -51,7 +52,8 @@ export async function startMaster(
   const { store, identity } = services;
 
   // The socket is also the lock, and listens before the port: whoever sees the port open can use the commands.
-  const handlers = forwardTo(controlApi, localControl(services, 'daemon'));
+  const control = localControl(services, 'daemon');
+  const handlers = forwardTo(controlApi, control);
   const onBug = (method: string, error: unknown) =>
     log.error(`'${method}' failed: ${error instanceof Error ? error.stack : ''}`);
   const around = (method: string, work: () => unknown) => track(`answering a command's ${method}`, work);
@@ -67,7 +69,8 @@ export async function startMaster(
   const dispatcher = new Dispatcher(services, lease);
   dispatcher.start(chores);
   enforceStandings(services, chores);
-  const admission = new Admission({ ...services, dispatcher, lease });
+  await startAutomation(services, lease, control, chores, helperScript);
+  const admission = new Admission({ ...services, dispatcher, lease, control });
   const listener = await listenForMinions({
     opts,
     identity,
@@ -75,6 +78,7 @@ export async function startMaster(
     unreadiness: () => (lease.isFresh ? undefined : 'the database is unavailable'),
     onConnection: (each, address) => admission.admit(each, address),
   }).catch(async (error) => {
+    chores.stop();
     await lease.release();
     throw error;
   });

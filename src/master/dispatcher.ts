@@ -1,6 +1,7 @@
 // Sends jobs to connected minions, and moves on the jobs that time has overtaken.
 import { setting } from '../config/settings.ts';
 import { claimDeliveries, type Delivery, dueDeliveries, expireOverdue, loseAbsent } from '../store/assignments.ts';
+import { dueCancellations } from '../store/cancellations.ts';
 import { jobSpec, pruneHistory } from '../store/jobs.ts';
 import type { Chores } from './chores.ts';
 import { REJOIN_MS } from './job-service.ts';
@@ -26,8 +27,10 @@ export class Dispatcher {
     const lostAfterMs = setting(config.opts, 'job_lost_seconds') * 1000;
     const keepMs = setting(config.opts, 'keep_jobs_seconds') * 1000;
     const poll = chores.every(POLL_MS, 'delivering jobs', () => this.#poll());
+    const cancel = chores.every(REDELIVER_MS, 'cancelling jobs', () => this.#cancel());
     chores.onStop(
-      store.onNews(({ deliveries, isVague }) => {
+      store.onNews(({ deliveries, cancellations, isVague }) => {
+        if (isVague || cancellations.size > 0) cancel();
         if (isVague) poll();
         else if (deliveries.size > 0) void chores.attempt('delivering jobs', () => this.deliver(deliveries));
       }),
@@ -67,6 +70,14 @@ export class Dispatcher {
       if (!session || !spec || startBy === null) continue;
       session.setOpen(jid, true);
       session.peer.notify('job.start', { jid, spec, startBy, now: store.now() });
+    }
+  }
+
+  async #cancel(): Promise<void> {
+    const { store, sessions } = this.services;
+    for (const { jid, minion, start_by, journal } of await dueCancellations(store.db, this.lease.id)) {
+      const session = sessions.ready(minion);
+      if (session?.journal === journal) session.peer.notify('job.cancel', { jid, startBy: start_by ?? 0 });
     }
   }
 

@@ -17,6 +17,14 @@ export const helperApi = {
   },
   'pillar.compile': { params: subject, result: data },
   'pillar.top': { params: subject, result: data },
+  'reactor.render': {
+    params: z.object({ files: z.array(z.string()), tag: z.string(), data }),
+    result: z.object({
+      /** `place` is the file, the line and the ID, for errors. */
+      reactions: z.array(z.object({ file: z.string(), place: z.string(), fun: z.string(), options: data })),
+      errors: z.array(z.object({ file: z.string(), message: z.string() })),
+    }),
+  },
   'trees.digest': { params: z.null(), result: z.record(z.string(), z.string()) },
   'files.manifest': jobRequests['files.manifest'],
   'files.hash': jobRequests['files.hash'],

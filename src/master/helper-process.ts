@@ -83,11 +83,14 @@ export class HelperProcess {
       onClose: (reason) => reason === OVERDUE && child.pid !== undefined && signalTree(child.pid, 'SIGKILL'),
     });
     child.on('error', (error) => peer.close(error.message));
-    // The database's password must not reach a minion through a pillar template or `pillar_opts`.
-    const opts = new Dict(this.config.opts).set('database', null);
-    peer.notify('configure', { opts: encodeValue(opts), folders: this.config.folders });
+    peer.notify('configure', childSettings(this.config));
     return peer;
   }
+}
+
+/** The database's password must not reach a minion through a template or `pillar_opts`. */
+export function childSettings({ opts, folders }: Config): ParamsOf<HelperApi, 'configure'> {
+  return { opts: encodeValue(new Dict(opts).set('database', null)), folders };
 }
 
 const OVERDUE = 'a request was overdue';

@@ -1,16 +1,20 @@
-// Inside a helper process: compiles pillar, and lists and hashes the file roots.
+// Inside a helper process: compiles pillar, renders reactors, and lists and hashes the file roots.
 import { createHash } from 'node:crypto';
 import type { Config } from '../config/load.ts';
+import type { Context } from '../contract/context.ts';
 import type { LocalFile } from '../files/roots.ts';
 import { decodeDict, encodeWithin } from '../link/codec.ts';
 import { MAX_RESULT_BYTES } from '../link/limits.ts';
 import type { Handlers, ParamsOf } from '../link/peer.ts';
 import type { Manifest } from '../link/protocol.ts';
+import { newJob } from '../runtime/execute.ts';
 import { fileRoots, pillarRoots } from '../runtime/roots.ts';
 import { failureCodeOf } from '../system/failure.ts';
+import { newJid } from '../system/jid.ts';
 import type { Logger } from '../system/log.ts';
 import { versionOf } from './file-server.ts';
 import type { HelperApi } from './helper-api.ts';
+import { controlOnDemand, masterCalls } from './own-calls.ts';
 import { Throttle } from './throttle.ts';
 
 /** A larger file is hashed only when a minion asks, so that one image in the roots does not delay every run. */
@@ -36,13 +40,21 @@ export function helperHandlers(config: Config, log: Logger): Handlers<HelperApi>
     return hash;
   };
 
+  const control = controlOnDemand(config);
+  let reacting: Promise<Context> | undefined;
   const pillar =
     (part: 'compileOwnPillar' | 'ownPillarTop') => async (params: ParamsOf<HelperApi, 'pillar.compile'>) => {
       const { id, grains, override, saltenv, pillarenv } = params;
       const compile = (await import('../runtime/pillar.ts'))[part];
       const request = { saltenv, pillarenv, override: override && decodeDict(override) };
       return encodeWithin(
-        await compile(config, log, { id, grains: decodeDict(grains) }, request),
+        await compile(
+          config,
+          log,
+          { id, grains: decodeDict(grains) },
+          request,
+          masterCalls(control, { user: 'Pillar', reader: id }),
+        ),
         MAX_RESULT_BYTES,
         'the pillar',
       );
@@ -51,6 +63,15 @@ export function helperHandlers(config: Config, log: Logger): Handlers<HelperApi>
   return {
     'pillar.compile': pillar('compileOwnPillar'),
     'pillar.top': pillar('ownPillarTop'),
+    async 'reactor.render'({ files, tag, data }) {
+      const [{ ownContext }, { renderReactions }] = await Promise.all([
+        import('./own-context.ts'),
+        import('./reactor/render.ts'),
+      ]);
+      const job = newJob(newJid(), 'reactor');
+      reacting ??= ownContext(config, log, { job, calls: masterCalls(control, { user: 'Reactor' }) });
+      return renderReactions({ ...(await reacting), job, files: fileRoots(config.opts) }, files, tag, decodeDict(data));
+    },
     async 'files.manifest'({ saltenv }) {
       const served = roots();
       const { files: paths, directories, emptyDirectories, symlinks } = served.list(saltenv);

@@ -1,14 +1,24 @@
 // The one way to submit a job and to wait for it, whoever asks.
 import { createHash, randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Away, ControlApi, Submission } from '../client/control-api.ts';
+import { type Away, type ControlApi, MAX_TTL_MS, type Share, type Submission } from '../client/control-api.ts';
 import type { Dict } from '../lang/values.ts';
-import { decodeSpec, isReturn } from '../link/job.ts';
+import { decodeSpec, isReturn, MASTER_ID } from '../link/job.ts';
 import type { ParamsOf, ResultOf } from '../link/peer.ts';
 import { advanceBatch, neverStarted, settle } from '../store/assignments.ts';
 import { StoreUnavailable } from '../store/engine.ts';
-import { answersAfter, assignmentsOf, createJob, jobByKey, jobSpec, type NewJob, unanswered } from '../store/jobs.ts';
+import {
+  answersAfter,
+  assignmentsOf,
+  createJob,
+  jobAtAGlance,
+  jobByKey,
+  jobSpec,
+  type NewJob,
+  unanswered,
+} from '../store/jobs.ts';
 import { describeAbsence, type Presence, presenceOf } from '../store/minions.ts';
+import type { Db } from '../store/schema.ts';
 import type { Store, Transaction } from '../store/store.ts';
 import { BrineError } from '../system/failure.ts';
 import { resolveTarget } from './targeting.ts';
@@ -22,6 +32,9 @@ const UNCERTAIN_COMMIT_MS = 60_000;
 const LOOK_AGAIN_MS = 1000;
 const LONGEST_POLL_MS = 20_000;
 
+type Submitted = ResultOf<ControlApi, 'job.submit'>;
+type RunSubmission = ParamsOf<ControlApi, 'run.submit'>;
+
 export class JobService {
   readonly #startedAt: number;
 
@@ -33,11 +46,25 @@ export class JobService {
   }
 
   /** The job is committed before this returns. */
-  async submit(submission: Submission): Promise<ResultOf<ControlApi, 'job.submit'>> {
+  submit(submission: Submission): Promise<Submitted> {
+    return this.#commit(async () => this.store.write(await this.prepare(submission)));
+  }
+
+  submitRun(run: RunSubmission): Promise<string> {
+    return this.#commit(() => this.store.write((transaction) => this.createRun(transaction, run)));
+  }
+
+  async createRun(transaction: Transaction, { spec, ...job }: RunSubmission, depth?: number): Promise<string> {
+    await requireOpen(transaction.db, job.parent);
+    const run = { ...job, depth, spec: decodeSpec(spec), minions: [MASTER_ID], ttl: MAX_TTL_MS };
+    return (await jobByKey(transaction.db, job.idempotencyKey)) ?? createJob(transaction, run);
+  }
+
+  async #commit<T>(attempt: () => Promise<T>): Promise<T> {
     // After a commit that broke off, only the database can say whether there is a job, so it is worth waiting for.
     for (let deadline: number | undefined; ; await sleep(LOOK_AGAIN_MS)) {
       try {
-        return await this.#submitOnce(submission);
+        return await attempt();
       } catch (error) {
         if (!(error instanceof StoreUnavailable)) throw error;
         if (error.mayHaveCommitted) deadline ??= performance.now() + UNCERTAIN_COMMIT_MS;
@@ -50,12 +77,14 @@ export class JobService {
     }
   }
 
-  async #submitOnce(submission: Submission): Promise<ResultOf<ControlApi, 'job.submit'>> {
-    const { idempotencyKey, delimiter, subset } = submission;
+  /** Resolves the target. Returns the work that stores the job. */
+  async prepare(submission: Submission, depth?: number): Promise<(transaction: Transaction) => Promise<Submitted>> {
+    const { idempotencyKey, delimiter, subset, parent, ttlMs: ttl } = submission;
     const spec = decodeSpec(submission.spec);
     const match = await resolveTarget(this.store.db, this.opts, { ...spec, delimiter });
-    return this.store.write(async (transaction) => {
+    return async (transaction) => {
       const { db, now } = transaction;
+      await requireOpen(db, parent);
       const earlier = await jobByKey(db, idempotencyKey);
       if (earlier)
         return {
@@ -75,23 +104,46 @@ export class JobService {
       if (minions.length === 0) return { ...match, minions, jid: null, away: [] };
 
       const batch = batchFor(submission, minions.length);
-      const jid = await createJob(transaction, { spec, idempotencyKey, minions, batch, ttl: submission.ttlMs });
+      const jid = await createJob(transaction, { spec, idempotencyKey, minions, batch, ttl, parent, depth });
       const away: Away[] = [];
       for (const minion of targeted.filter(isAway)) {
         const isGone = !submission.waitForGone && now - (minion.left_at ?? now) > LONG_GONE_MS;
-        away.push(await noteAbsence(transaction, jid, minion, isGone, batch ? null : now + submission.ttlMs));
+        away.push(await noteAbsence(transaction, jid, minion, isGone, batch ? null : now + ttl));
       }
       if (batch) await advanceBatch(transaction, jid);
       return { ...match, minions, jid, away };
-    });
+    };
   }
 
-  async follow({
-    jid,
-    cursor,
-    awayDigest,
-  }: ParamsOf<ControlApi, 'job.follow'>): Promise<ResultOf<ControlApi, 'job.follow'>> {
-    const deadline = performance.now() + LONGEST_POLL_MS;
+  /** The answers that have come when the job is over, or the time is up. */
+  async answersWithin(jid: string, ms: number): Promise<ResultOf<ControlApi, 'job.follow'>['answers']> {
+    const [deadline, all] = [performance.now() + ms, []] as [number, ResultOf<ControlApi, 'job.follow'>['answers']];
+    for (let position = { cursor: 0, awayDigest: '' }; ;) {
+      const { answers, isOver, ...next } = await this.follow({ jid, ...position }, deadline - performance.now());
+      for (const answer of answers) all.push(answer);
+      if (isOver || (answers.length === 0 && performance.now() >= deadline)) return all;
+      position = next;
+    }
+  }
+
+  async glance({ jid, limit }: ParamsOf<ControlApi, 'job.glance'>): Promise<ResultOf<ControlApi, 'job.glance'>> {
+    const { counts, open } = await jobAtAGlance(this.store.db, jid, limit);
+    const now = this.store.now();
+    return {
+      counts: Object.fromEntries(counts.map(({ status, count }) => [status, count])),
+      open: open.map(({ minion, status, progress: stored, started_at }) => {
+        const { since = started_at ?? now, ...rest } = JSON.parse(stored ?? '{}') as { since?: number };
+        const progress = { step: '', done: 0, total: 0, ...rest, stepMs: Math.round(now - since) };
+        return { minion, status, progress: status === 'running' ? progress : undefined };
+      }),
+    };
+  }
+
+  async follow(
+    { jid, cursor, awayDigest }: ParamsOf<ControlApi, 'job.follow'>,
+    waitMs = LONGEST_POLL_MS,
+  ): Promise<ResultOf<ControlApi, 'job.follow'>> {
+    const deadline = performance.now() + waitMs;
     for (;;) {
       const news = nextNews(this.store, ({ jobs, hasDepartures }) => hasDepartures || jobs.has(jid), LOOK_AGAIN_MS);
       try {
@@ -144,6 +196,12 @@ export class JobService {
   }
 }
 
+/** A step that was on its way when its orchestration was cancelled must not outlive it. */
+async function requireOpen(db: Db, parent: string | undefined): Promise<void> {
+  if (parent !== undefined && (await assignmentsOf(db, parent)).some(({ cancel_at }) => cancel_at !== null))
+    throw new BrineError('job.cancelled', `the job ${parent} has been cancelled`);
+}
+
 function isAway({ left_at }: Presence): boolean {
   return left_at !== null;
 }
@@ -165,8 +223,10 @@ function batchFor({ batch, safeBatch }: Submission, count: number): NewJob['batc
     return safeBatch && count >= safeBatch.from
       ? { size: Math.ceil(safeBatch.size), wait: 0, failhard: false }
       : undefined;
-  const size = Math.max(1, Math.floor(batch.isPercent ? (count * batch.size) / 100 : batch.size));
-  return { size: Math.min(size, count), wait: batch.waitMs, failhard: batch.failhard };
+  const of = ({ size, isPercent }: Share) => (isPercent ? (count * size) / 100 : size);
+  const maxFailures = batch.maxFailures && Math.ceil(of(batch.maxFailures));
+  const size = Math.min(count, Math.max(1, Math.floor(of(batch))));
+  return { size, maxFailures, wait: batch.waitMs, failhard: batch.failhard };
 }
 
 function shuffled<T>(items: readonly T[]): T[] {

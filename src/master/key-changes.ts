@@ -16,7 +16,7 @@ export async function changeKeys(
 ): Promise<KeyName[]> {
   const changes = keys.map(async (key) => {
     const { isDone, cutOff } = await store.write((transaction) => changeKey(transaction, action, key));
-    if (cutOff) sessions.cutOff(key.id, CUT_OFF_REASONS[action], action === 'accept' ? key.fingerprint : undefined);
+    if (cutOff) sessions.dismiss(key.id, CUT_OFF_REASONS[action], action === 'accept' ? key.fingerprint : undefined);
     if (isDone) log.info(`Key of ${key.id} (${key.state}): ${action}`);
     return isDone ? [key] : [];
   });

@@ -1,10 +1,12 @@
 // What an accepted minion may ask. Each handler is bound to the id that the connection's key proved.
+import type { Control } from '../client/control-api.ts';
 import { setting } from '../config/settings.ts';
 import { Dict, dict } from '../lang/values.ts';
 import { decodeDict, decodeValue, encodeValue } from '../link/codec.ts';
 import { decodeSpec } from '../link/job.ts';
 import type { Handlers } from '../link/peer.ts';
 import type { MasterApi } from '../link/protocol.ts';
+import { mayUseTag } from '../link/tags.ts';
 import { markRunning, reconcile, recordAnswer, recordProgress, settle } from '../store/assignments.ts';
 import { appendEvent } from '../store/events.ts';
 import { createJob, jobByKey } from '../store/jobs.ts';
@@ -12,35 +14,24 @@ import { announceStart, storeMinionData } from '../store/minions.ts';
 import { isCurrent } from '../store/presence.ts';
 import type { Transaction } from '../store/store.ts';
 import { BrineError } from '../system/failure.ts';
+import { JID_PATTERN, newJid } from '../system/jid.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { changeKeys } from './key-changes.ts';
 import type { Lease } from './lease.ts';
+import { peerHandlers } from './peer-requests.ts';
 import type { Services } from './services.ts';
 import { Session, type Visitor } from './sessions.ts';
 
 export interface Serving extends Services {
   readonly dispatcher: Dispatcher;
   readonly lease: Lease;
+  readonly control: Control;
 }
 
 /** The master's settings that govern a state run on a minion, as in Salt. */
 const SHARED_SETTINGS =
   `default_top env_order failhard file_roots jinja_env jinja_lstrip_blocks jinja_sls_env jinja_trim_blocks
   nodegroups renderer state_auto_order state_events state_top state_top_saltenv top_file_merging_strategy`.split(/\s+/);
-
-/** Tags under which the master reports, or which name a minion. */
-const RESERVED_TAG =
-  /^(brine(\/|$)|salt\/(auth|beacon|cloud|engines|event|job|key|minion|presence|run|state_result|syndic|wheel)(\/|$)|minion_start$|\d{20}$)/;
-
-function mayUseTag(id: string, tag: string): boolean {
-  if (/\p{C}/u.test(tag)) return false;
-  const [, area, third, fourth, fifth] = tag.split('/');
-  if (!RESERVED_TAG.test(tag)) return true;
-  if (!tag.startsWith('salt/')) return false;
-  if (area === 'beacon') return third === id;
-  if (area === 'minion') return third === id && fourth !== 'start';
-  return area === 'state_result' ? fourth === id : area === 'job' && fourth === 'prog' && fifth === id;
-}
 
 /** Pillar and targets trust `grains.id`, so it is never the minion's to choose. */
 function grainsOf(id: string, claimed: Uint8Array): Uint8Array {
@@ -50,18 +41,24 @@ function grainsOf(id: string, claimed: Uint8Array): Uint8Array {
 export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Handlers<MasterApi> {
   const { config, store, files, pillar } = serving;
   return {
+    ...peerHandlers(serving, id),
     'master.opts': () => encodeValue(new Dict(SHARED_SETTINGS.map((name) => [name, config.opts.get(name) ?? null]))),
     'pillar.compile': (request) => pillar.compile({ ...request, id, grains: grainsOf(id, request.grains) }),
     'files.environments': () => files.environments(),
     'files.manifest': ({ saltenv }) => files.manifest(saltenv),
     'files.hash': (file) => files.hash(file),
     'files.read': (request) => files.read(request),
-    async 'event.send'({ id: eventId, tag, data }) {
+    async 'event.send'({ id: eventId, tag, data, jid }) {
       if (!mayUseTag(id, tag))
         throw new BrineError('permission.denied', `a minion may not send an event tagged '${tag}'`);
-      const event = dict({ id, tag, data: decodeValue(data), pretag: null, cmd: '_minion_event' });
+      const content = decodeValue(data);
+      // As in Salt, a beacon's data is the event's own, with no envelope.
+      const isBeacon = tag.startsWith('salt/beacon/') && content instanceof Dict;
+      const event = isBeacon
+        ? content.set('id', id)
+        : dict({ id, tag, data: content, pretag: null, cmd: '_minion_event' });
       await store.write((transaction) =>
-        appendEvent(transaction, tag, event, { minion: id, origin: `${id}/${eventId}` }),
+        appendEvent(transaction, tag, event, { minion: id, jid: jid ?? null, origin: `${id}/${eventId}` }),
       );
       return null;
     },
@@ -77,6 +74,8 @@ export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Han
         minions: [id],
         ttl: 0,
         idempotencyKey: `call/${id}/${key}`,
+        // A job from the future would stay at the top of every list.
+        jid: JID_PATTERN.test(key) && key < newJid(store.now()) ? key : undefined,
       };
       await store.write(async (transaction) => {
         if (await jobByKey(transaction.db, job.idempotencyKey)) return;
@@ -113,13 +112,15 @@ export function daemonHandlers(
       await write((transaction) => storeMinionData(transaction, id, data));
       return pillar;
     },
-    async 'jobs.reconcile'({ held }) {
-      const { open, resend } = await write(async (transaction) => {
-        await announceStart(transaction, id, instance);
+    async 'jobs.reconcile'({ held, startGrains }) {
+      const grains = startGrains && decodeDict(startGrains);
+      const { open, resend, cancel } = await write(async (transaction) => {
+        await announceStart(transaction, id, instance, grains);
         return reconcile(transaction, session, new Set(held));
       });
       visitor.session = session;
       for (const jid of open) session.setOpen(jid, true);
+      for (const { jid, start_by } of cancel) peer.notify('job.cancel', { jid, startBy: start_by ?? 0 });
       await dispatcher.send(resend, () => session);
       await dispatcher.deliver(new Set([id]));
       return null;

@@ -66,9 +66,14 @@ export class Sessions {
       .length;
   }
 
-  /** Ends every connection under an id, but for those made with the key that now holds it. */
-  cutOff(id: string, reason: string, exceptFingerprint?: string): void {
-    for (const { peer, fingerprint } of this.visitors(id)) if (fingerprint !== exceptFingerprint) peer.close(reason);
+  cutOff(id: string, reason: string): void {
+    for (const { peer } of this.visitors(id)) peer.close(reason);
+  }
+
+  /** For a key that is gone: ends every connection under its id, but for those made with the key that now holds it. */
+  dismiss(id: string, reason: string, exceptFingerprint?: string): void {
+    for (const { peer, fingerprint } of this.visitors(id))
+      if (fingerprint !== exceptFingerprint) peer.close(reason, { isDismissal: true });
   }
 
   closeAll(reason: string): void {

@@ -13,7 +13,7 @@ export function enforceStandings({ store, sessions }: Services, chores: Chores):
     const standings = await standingsOf(store.db, [...new Set(claims.map(({ id }) => id))]);
     for (const { id, fingerprint, daemon, peer } of claims) {
       const standing = standings.get(id);
-      if (standing?.fingerprint !== fingerprint) peer.close('its key is no longer accepted');
+      if (standing?.fingerprint !== fingerprint) peer.close('its key is no longer accepted', { isDismissal: true });
       else if (daemon && daemon.epoch !== standing.epoch) peer.close(superseded(standing.address));
       else if (daemon && standing.left_at !== null) peer.close('its master lost its lease');
     }

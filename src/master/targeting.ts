@@ -6,6 +6,7 @@ import { Dict, type Value } from '../lang/values.ts';
 import { decodeDict } from '../link/codec.ts';
 import { listMinions } from '../store/minions.ts';
 import type { Db } from '../store/schema.ts';
+import { BrineError } from '../system/failure.ts';
 import { compileTarget } from '../target/match.ts';
 
 export interface Target {
@@ -33,4 +34,11 @@ export async function resolveTarget(db: Db, opts: Dict, { tgt, tgtType, delimite
     );
   }
   return match;
+}
+
+/** For a target that a minion gives. With globs on pillar it could spell out another's secrets, one letter at a time. */
+export function withExactPillar(target: Target): Target {
+  const tgtType = { pillar: 'pillar_exact', compound: 'compound_pillar_exact' }[target.tgtType] ?? target.tgtType;
+  if (tgtType !== 'pillar_pcre') return { ...target, tgtType };
+  throw new BrineError('permission.denied', 'a minion may not match pillar by a regular expression');
 }

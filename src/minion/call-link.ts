@@ -4,7 +4,7 @@ import { encodeSpec, type JobSpec } from '../link/job.ts';
 import type { Execution } from '../runtime/execute.ts';
 import { messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
-import { answerOf } from './answer.ts';
+import { answerOf } from '../runtime/answer.ts';
 import { loadOrCreateIdentity } from './keys.ts';
 import { MasterLink } from './master-link.ts';
 import { sourcesThrough } from './remote-sources.ts';

@@ -1,17 +1,19 @@
 // `brine-call`: one job, run in the calling process.
 import { existsSync } from 'node:fs';
 import type { Config } from '../config/load.ts';
+import { setting } from '../config/settings.ts';
 import { deepCopy, Dict, type Value } from '../lang/values.ts';
+import type { JobSpec } from '../link/job.ts';
 import { GrainsAwaitingDns } from '../runtime/dns-grains.ts';
 import { type Call, execute, type Execution, newJob } from '../runtime/execute.ts';
 import { loadGrains } from '../runtime/grains.ts';
 import { createRegistry } from '../runtime/registry.ts';
-import { messageOf } from '../system/failure.ts';
+import { BrineError, messageOf } from '../system/failure.ts';
 import { newJid } from '../system/jid.ts';
 import type { Logger } from '../system/log.ts';
 import { jobContext } from './context.ts';
 import { minionId } from './id.ts';
-import { localSources, usesOwnRoots } from './sources.ts';
+import { localSources, hasMaster } from './sources.ts';
 
 export interface CallRequest extends Call {
   readonly user: string;
@@ -20,6 +22,7 @@ export interface CallRequest extends Call {
   readonly record: boolean;
   readonly metadata: Value;
   readonly patienceMs: number;
+  readonly returners: JobSpec['returners'];
 }
 
 export interface CallResult {
@@ -30,7 +33,7 @@ export interface CallResult {
 
 export async function callHere(config: Config, log: Logger, request: CallRequest): Promise<CallResult> {
   const [jid, id] = [newJid(), await minionId(config)];
-  const link = usesOwnRoots(config)
+  const link = !hasMaster(config)
     ? undefined
     : await (await import('./call-link.ts')).openCallLink(config, log, id, request.patienceMs);
   const sources = link?.sources ?? localSources(config, log);
@@ -53,12 +56,21 @@ export async function callHere(config: Config, log: Logger, request: CallRequest
     },
     refreshPillar: () => refresh(false),
     refreshGrains: () => refresh(true),
+    async startScheduled(name) {
+      const daemon = await (await import('./daemon-api.ts')).connectToDaemon(config);
+      if (!daemon)
+        throw new BrineError('unsupported', "a scheduled job needs the minion's daemon, which is not running");
+      return daemon.request('schedule.start', name).finally(() => daemon.close('done'));
+    },
     ...(link && {
       reachMaster: async (patienceMs) => (await import('./call-link.ts')).reachMaster(config, log, id, patienceMs),
     }),
   });
   const execution = await execute(context, request);
-  if (request.record) await link?.record(jid, { ...request, tgt: id, tgtType: 'glob' }, execution);
+  const spec = { ...request, tgt: id, tgtType: 'glob' };
+  if (request.record) await link?.record(jid, spec, execution);
+  if (request.returners || setting(config.opts, 'return').length > 0)
+    await (await import('./returns.ts')).returnOnce(config, log, { id, grains, pillar }, { jid, spec, execution });
   link?.close();
   return { jid, id, execution };
 }

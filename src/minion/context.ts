@@ -42,7 +42,9 @@ export function jobContext(
     host: {
       compilePillar: (request) => sources.pillar({ id, grains }, request),
       masterOpts: () => sources.masterOpts(),
-      sendEvent: (tag, data) => sources.sendEvent(tag, data),
+      sendEvent: (tag, data) => sources.sendEvent(tag, data, job.jid),
+      ...(sources.mine && { mine: sources.mine }),
+      ...(sources.peers && { peers: sources.peers }),
       revokeKey: () => sources.revokeKey(),
       runningJobs: async () => (await import('./running.ts')).runningJobs(config, id, job.jid),
       signalJob: async (jid, signal) => (await import('./running.ts')).signalJob(config, jid, signal),

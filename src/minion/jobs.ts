@@ -1,54 +1,62 @@
 // The daemon's side of a job, from its delivery to the master's receipt for its answer.
-import { setTimeout as sleep } from 'node:timers/promises';
-import { type Answer, explanation } from '../link/job.ts';
+import { type Answer, decodeSpec, explanation, type ProgressReport } from '../link/job.ts';
 import type { ParamsOf } from '../link/peer.ts';
 import type { MinionApi } from '../link/protocol.ts';
 import { failureCodeOf, messageOf } from '../system/failure.ts';
-import type { Logger } from '../system/log.ts';
-import { finishOff, type ProcessIdentity, type Tree } from '../system/processes.ts';
+import { newJid } from '../system/jid.ts';
 import type { Track } from '../system/stalls.ts';
-import type { WorkOrder } from './daemon-api.ts';
-import type { Journal } from './journal.ts';
-import type { Outbox } from './outbox.ts';
-import { judgeResume, type ResumeLimits } from './resume.ts';
+import type { JournalEntry } from './journal.ts';
+import { type Outcome, outcomeOf, Supervisor, type SupervisorParts } from './supervisor.ts';
 import { adoptWorker, type Worker } from './worker-process.ts';
 
 export type Delivery = ParamsOf<MinionApi, 'job.start'>;
 
-export interface JobDeskParts {
-  readonly journal: Journal;
-  readonly outbox: Outbox;
-  readonly log: Logger;
+/** A job as the desk knows it. `own` is set for one that the minion began itself. A torn record has no `spec`. */
+export interface Job extends Pick<JournalEntry, 'startBy' | 'own'> {
+  readonly jid: string;
+  readonly spec: Uint8Array | undefined;
+}
+
+export interface JobDeskParts extends SupervisorParts {
   readonly track: Track;
   /** Not positive for no limit. */
   readonly maxWorkers: number;
-  readonly resumeLimits: ResumeLimits;
   /** The latest that the master's clock can read. */
   masterNow(): number;
   /** For a job that is read-only, the way to run it in this process. */
-  inProcess(delivery: Delivery): Promise<(() => Promise<Answer>) | undefined>;
-  startWorker(jid: string): Promise<Worker>;
+  inProcess(jid: string, spec: Uint8Array): Promise<(() => Promise<Answer>) | undefined>;
   isResumable(spec: Uint8Array): Promise<boolean>;
-  workOrder(job: Pick<WorkOrder, 'jid' | 'spec' | 'resume'>): Uint8Array;
-  /** Keeps new state runs from getting ahead of one that is about to resume in this process. */
-  reserveTurn(jid: string, spec: Uint8Array, worker: ProcessIdentity): Promise<void>;
-  treeOf(jid: string, worker: ProcessIdentity | undefined): Tree;
-  onStarted(jid: string, pid?: number): void;
+  /** Called for a job that has run here, before `deliver`. */
+  onResult(job: Job, outcome: Outcome): void;
+  /** Returns once the master has committed the answer. */
+  deliver(job: Job, outcome: Outcome): Promise<void>;
   onHasWork(hasWork: boolean): void;
+}
+
+type Waiting = Job & Pick<Delivery, 'spec' | 'now'>;
+
+interface Held {
+  readonly job: Job;
+  isRunning: boolean;
+  isWithdrawn?: boolean;
+  /** Set once it is in the journal. */
+  supervisor?: Supervisor;
 }
 
 /** Ids are kept a little past their start-by time, in case a repeated delivery is still on its way. */
 const KEEP_ID_MS = 600_000;
 const UNKNOWN_START_BY_MS = 7 * 86_400_000;
-/** If a shutdown is what ended the job's process, it reaches the daemon within this time. */
-const RESUME_PAUSE_MS = 1000;
+
+const neverStarted = (why: string) =>
+  outcomeOf(explanation('expired', 'job.expired', `Minion did not return. [Expired] ${why}`));
+const WITHDRAWN = neverStarted('The job was cancelled, and was not started.');
 
 export class JobDesk {
-  /** Jobs whose answers the master has not committed, and whether each is in the journal. */
-  readonly #held = new Map<string, { isJournaled: boolean }>();
+  /** Jobs whose answers the master has not committed. */
+  readonly #held = new Map<string, Held>();
   readonly #done: Map<string, number>;
   /** Deliveries that wait for `process_count_max`. They are not acknowledged, so they can still expire. */
-  readonly #deferred = new Map<string, Delivery>();
+  readonly #deferred = new Map<string, Waiting>();
   #workers = 0;
 
   constructor(private readonly parts: JobDeskParts) {
@@ -58,26 +66,62 @@ export class JobDesk {
   /** Picks up the jobs that an earlier daemon left, running or finished. */
   recover(): void {
     for (const jid of this.parts.journal.openJids()) {
-      const { worker, startBy = Date.now() + UNKNOWN_START_BY_MS } = this.parts.journal.entry(jid) ?? {};
+      const entry = this.parts.journal.entry(jid);
+      const { spec, own, worker, startBy = Date.now() + UNKNOWN_START_BY_MS } = entry ?? {};
       this.#workers++;
-      this.#hold(jid, startBy, () => this.#supervise(jid, worker, adoptWorker(worker)), true);
+      this.#hold({ jid, spec, own, startBy }, (held) => this.#supervise(held, entry, adoptWorker(worker)));
     }
   }
 
-  /** The jobs that were started here and still owe the master an answer. */
+  /** The master's jobs that were started here and still owe it an answer. */
   heldJids(): string[] {
-    return [...this.#held].flatMap(([jid, { isJournaled }]) => (isJournaled ? [jid] : []));
+    return [...this.#held.values()].flatMap(({ job, supervisor }) => (supervisor && !job.own ? [job.jid] : []));
   }
 
   /** The journal is consulted before the time: a job that has started is never called expired. */
-  accept(delivery: Delivery): void {
-    const { jid, startBy } = delivery;
+  accept(job: Waiting): void {
+    const { jid } = job;
     const held = this.#held.get(jid);
-    if (held) return held.isJournaled ? this.parts.onStarted(jid) : undefined;
+    if (held) return held.supervisor && this.parts.onStarted(jid);
     this.#deferred.delete(jid);
     // Usually this crossed with the answer, and the master ignores the reply. If not, the master has lost its record.
     const repeat = explanation('lost', 'job.lost', 'The minion has already answered this job, and keeps no copy.');
-    this.#hold(jid, startBy, () => (this.#done.has(jid) ? this.#send(jid, repeat) : this.#start(delivery)));
+    this.#hold(job, (own) =>
+      this.#done.has(jid) ? this.parts.deliver(job, outcomeOf(repeat)) : this.#start(job, own),
+    );
+  }
+
+  /** Starts a job of the minion's own, and returns its id. */
+  begin(spec: Uint8Array, own: NonNullable<Job['own']>): string {
+    const jid = newJid();
+    this.accept({ jid, spec, own, startBy: 0, now: 0 });
+    return jid;
+  }
+
+  cancel(jid: string, startBy: number): void {
+    const held = this.#held.get(jid);
+    if (held) {
+      held.isWithdrawn = true;
+      return held.supervisor?.stop('cancel');
+    }
+    this.#deferred.delete(jid);
+    const job = { jid, startBy, spec: undefined };
+    if (!this.#done.has(jid)) this.#hold(job, () => this.parts.deliver(job, WITHDRAWN));
+  }
+
+  /** Returns whether the master knows the job. */
+  hear(jid: string, progress: ProgressReport): boolean {
+    const held = this.#held.get(jid);
+    held?.supervisor?.hear(progress);
+    return !held?.job.own;
+  }
+
+  /** How many jobs of one entry of the schedule are running, or waiting to. */
+  countScheduled(name: string): number {
+    const running = [...this.#held.values()].flatMap(({ job, isRunning }) => (isRunning ? [job] : []));
+    return [...running, ...this.#deferred.values()].filter(
+      ({ own, spec }) => own && spec && decodeSpec(spec).schedule === name,
+    ).length;
   }
 
   forgetOldIds(): void {
@@ -88,21 +132,24 @@ export class JobDesk {
     }
   }
 
-  #hold(jid: string, startBy: number, work: () => Promise<Delivery | void>, isJournaled = false): void {
-    const job = { isJournaled };
-    this.#held.set(jid, job);
-    this.parts.onHasWork(true);
-    const settle = (deferred: Delivery | void) => {
+  #hold(job: Job, work: (held: Held) => Promise<Waiting | void>): void {
+    const { journal, log, onHasWork } = this.parts;
+    const { jid, startBy, own } = job;
+    const held: Held = { job, isRunning: true };
+    this.#held.set(jid, held);
+    if (!own) onHasWork(true);
+    const settle = (deferred: Waiting | void) => {
       if (deferred) return void this.#deferred.set(jid, deferred);
-      this.#done.set(jid, startBy);
-      if (job.isJournaled) this.parts.journal.markDone(jid, startBy);
+      if (!own) this.#done.set(jid, startBy);
+      if (held.supervisor) journal.markDone(jid, startBy);
+      if (held.supervisor && own) journal.forget(jid, startBy);
     };
-    work()
+    work(held)
       .then(settle)
-      .catch((error) => this.parts.log.error(`Job ${jid}: ${messageOf(error)}`))
+      .catch((error) => log.error(`Job ${jid}: ${messageOf(error)}`))
       .finally(() => {
         this.#held.delete(jid);
-        this.parts.onHasWork(this.#held.size > 0);
+        onHasWork([...this.#held.values()].some((each) => !each.job.own));
         this.#startDeferred();
       });
   }
@@ -116,96 +163,54 @@ export class JobDesk {
     if (next && !this.#isFull) this.accept(next);
   }
 
-  /** Returns the delivery if it has to wait. */
-  async #start(delivery: Delivery): Promise<Delivery | void> {
-    const { jid, startBy, spec, now } = delivery;
+  /** Returns the job if it has to wait. */
+  async #start(job: Waiting, held: Held): Promise<Waiting | void> {
+    const { jid, startBy, spec, now, own } = job;
     const { journal, log } = this.parts;
     let worker: Worker | undefined;
-    let order: Uint8Array;
+    let [order, entry]: [Uint8Array?, JournalEntry?] = [];
     let hasSlot = false;
     try {
-      const runHere = await this.parts.inProcess(delivery);
-      if (Math.max(now, this.parts.masterNow()) > startBy) {
+      const runHere = await this.parts.inProcess(jid, spec);
+      if (held.isWithdrawn) return this.parts.deliver(job, WITHDRAWN);
+      if (!own && Math.max(now, this.parts.masterNow()) > startBy) {
         log.warning(`Job ${jid} arrived after its start-by time, so it was not started`);
-        const why = 'Minion did not return. [Expired] The job reached it too late, and was not started.';
-        return this.#send(jid, explanation('expired', 'job.expired', why));
+        return this.parts.deliver(job, neverStarted('The job reached it too late, and was not started.'));
       }
-      if (runHere) return this.#send(jid, await runHere());
-      if (this.#isFull) return delivery;
+      if (runHere) return this.#finish(held, outcomeOf(await runHere()));
+      if (this.#isFull) return job;
       this.#workers++;
       hasSlot = true;
       const isResumable = await this.parts.isResumable(spec);
       order = this.parts.workOrder({ jid, spec, resume: isResumable ? { isResumed: false } : undefined });
       // The process comes first so that the journal can name it, and its start-up hides the sync.
       worker = await this.parts.startWorker(jid);
-      const entry = { startBy, spec, worker: worker.identity, resumes: 0 };
-      await this.parts.track(`syncing job ${jid} to the journal`, () => journal.begin(jid, entry, { isResumable }));
+      const begun = (entry = { startBy, spec, own, worker: worker.identity, resumes: 0, startedAt: Date.now() });
+      await this.parts.track(`syncing job ${jid} to the journal`, () => journal.begin(jid, begun, { isResumable }));
     } catch (error) {
       worker?.release();
       if (hasSlot) this.#workers--;
       log.error(`Job ${jid} was not started: ${messageOf(error)}`);
-      return this.#send(
-        jid,
-        explanation('failed', failureCodeOf(error), `The job was not started: ${messageOf(error)}`),
-      );
+      const why = `The job was not started: ${messageOf(error)}`;
+      return this.#finish(held, outcomeOf(explanation('failed', failureCodeOf(error), why)));
     }
-    this.#held.get(jid)!.isJournaled = true;
-    this.parts.onStarted(jid, worker.identity.pid);
+    if (!own) this.parts.onStarted(jid, worker.identity.pid);
     worker.release(order);
-    return this.#supervise(jid, worker.identity, worker.ended);
+    return this.#supervise(held, entry, worker.ended);
   }
 
-  async #supervise(jid: string, worker: ProcessIdentity | undefined, ended: Promise<string>): Promise<void> {
-    const { journal, outbox, log } = this.parts;
-    const how = await ended;
-    const bytes = journal.answerBytes(jid);
-    const isCancelled = bytes === undefined && journal.isCancelled(jid);
-    const successor = bytes === undefined && !isCancelled && (await this.#resume(jid, how));
-    if (successor) return this.#supervise(jid, successor.identity, successor.ended);
-    // A job is reported as cancelled only when nothing of it is left, also if a child ignores the first signal.
-    if (isCancelled) await finishOff(() => this.parts.treeOf(jid, worker));
+  async #supervise(held: Held, entry: JournalEntry | undefined, ended: Promise<string>): Promise<void> {
+    held.supervisor = new Supervisor(this.parts, held.job.jid, entry);
+    if (held.isWithdrawn) held.supervisor.stop('cancel');
+    const outcome = await held.supervisor.outcome(ended);
     this.#workers--;
     this.#startDeferred();
-    if (isCancelled)
-      return this.#send(jid, explanation('cancelled', 'job.cancelled', 'The job was stopped on request.'));
-    return outbox.deliver(jid, bytes ?? 0, () => {
-      const answer = journal.answer(jid);
-      if (answer) return answer;
-      const why = bytes === undefined ? `its process ${how}` : 'its result is damaged in the journal';
-      log.warning(`Job ${jid} left no result: ${why}`);
-      return explanation(
-        'interrupted',
-        'interrupted',
-        `The job was interrupted: ${why}. It may have done some of its work.`,
-      );
-    });
+    return this.#finish(held, outcome);
   }
 
-  /** Hands a job with checkpoints to a new process, if it may have one. */
-  async #resume(jid: string, how: string): Promise<Worker | undefined> {
-    const { journal, log, resumeLimits } = this.parts;
-    const [entry, aliveAt] = [journal.entry(jid), journal.resumableSince(jid)];
-    const verdict = entry && aliveAt !== undefined && judgeResume(resumeLimits, entry.resumes, Date.now() - aliveAt);
-    if (!verdict) return undefined;
-    const resume = { ...verdict, isResumed: true };
-    let worker: Worker | undefined;
-    try {
-      worker = await this.parts.startWorker(jid);
-      await this.parts.reserveTurn(jid, entry.spec, worker.identity);
-      await sleep(RESUME_PAUSE_MS);
-      log.warning(`The process of job ${jid} ${how}. It ${resume.refusal ? `stops: ${resume.refusal}` : 'resumes'}`);
-      journal.begin(jid, { ...entry, worker: worker.identity, resumes: entry.resumes + 1 });
-      this.parts.onStarted(jid, worker.identity.pid);
-      worker.release(journal.isCancelled(jid) ? undefined : this.parts.workOrder({ jid, spec: entry.spec, resume }));
-      return worker;
-    } catch (error) {
-      worker?.release();
-      log.error(`Job ${jid} could not resume: ${messageOf(error)}`);
-      return undefined;
-    }
-  }
-
-  #send(jid: string, answer: Answer): Promise<void> {
-    return this.parts.outbox.deliver(jid, answer.value.length, () => answer);
+  #finish(held: Held, outcome: Outcome): Promise<void> {
+    held.isRunning = false;
+    this.parts.onResult(held.job, outcome);
+    return this.parts.deliver(held.job, outcome);
   }
 }

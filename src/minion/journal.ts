@@ -3,7 +3,7 @@
 //   identity          random; a master that sees another one knows that this record is gone
 //   JID.job           synced before the job starts
 //   JID.run           the checkpoints of a job that can resume; see run-log.ts
-//   JID.cancel        someone asked for the job to be stopped
+//   JID.cancel        someone asked for the job to be stopped; JID.deadline and JID.stall are for its limits
 //   JID.answer        synced by the worker, and kept until the master has committed it
 //   JID.STARTBY.done  empty; all that is left after that, until the job could no longer be started
 import { randomUUID } from 'node:crypto';
@@ -33,11 +33,16 @@ const entrySchema = z.object({
   spec: bytesUpTo(MAX_JOB_BYTES),
   worker: z.object({ pid: z.int(), birth: z.string() }),
   resumes: z._default(z.int(), 0),
+  startedAt: z.optional(z.number()),
+  /** For a job that the minion began itself: whether the master is to hear of it. */
+  own: z.optional(z.enum(['recorded', 'unrecorded'])),
 });
 export type JournalEntry = z.output<typeof entrySchema>;
 
+const STOP_REASONS = ['cancel', 'deadline', 'stall'] as const;
+export type StopReason = (typeof STOP_REASONS)[number];
 /** What goes with a job's entry. */
-const COMPANIONS = ['answer', 'cancel', 'run'];
+const COMPANIONS = ['answer', 'run', ...STOP_REASONS];
 const ABANDONED_DRAFT_MS = 3_600_000;
 
 export class Journal {
@@ -112,12 +117,12 @@ export class Journal {
   }
 
   /** The file is empty, so that this works on a full disk. */
-  markCancelled(jid: string): void {
-    writeFileSync(this.#path(`${jid}.cancel`), '', { mode: 0o600 });
+  markStopped(jid: string, reason: StopReason): void {
+    writeFileSync(this.#path(`${jid}.${reason}`), '', { mode: 0o600 });
   }
 
-  isCancelled(jid: string): boolean {
-    return existsSync(this.#path(`${jid}.cancel`));
+  stopReason(jid: string): StopReason | undefined {
+    return STOP_REASONS.find((reason) => existsSync(this.#path(`${jid}.${reason}`)));
   }
 
   /** Deletes a job's content and keeps its id. The master has the answer by now, so none of this needs a sync. */

@@ -30,6 +30,8 @@ export interface LinkOptions {
   readonly journal?: string;
   readonly handlers?: Handlers<MinionApi>;
   readonly track?: Track;
+  /** Those that may get its key accepted. */
+  readonly autosignGrains?: () => Record<string, string>;
   /** Runs on each accepted connection. If it throws, the connection is made again. */
   readonly onAccepted?: (peer: MasterPeer, masterHasData: boolean) => Promise<void>;
 }
@@ -43,6 +45,8 @@ const LONGEST_DELAY_MS = 10_000;
 const LONGEST_DELAY_WITH_WORK_MS = 2000;
 /** A connection that lasted this long was healthy, and its end starts the back-off afresh. */
 const HEALTHY_MS = 5000;
+/** With `auto_accept`, a minion whose key was deleted would otherwise be back before anyone could stop it. */
+const AFTER_DISMISSAL_MS = 10_000;
 const REPEAT_COMPLAINT_MS = 600_000;
 const STORE_RETRY_MS = 1000;
 
@@ -92,7 +96,8 @@ export class MasterLink {
         await this.#serve(address, connection);
         stopWatching = watchForNewAddress(onNewAddress);
       }
-      await sleep(this.#nextDelay(), undefined, { signal }).catch(() => {});
+      const delay = connection?.peer.wasDismissed ? AFTER_DISMISSAL_MS : this.#nextDelay();
+      await sleep(delay, undefined, { signal }).catch(() => {});
     }
     stopWatching();
   }
@@ -217,7 +222,15 @@ export class MasterLink {
     try {
       const askedAt = steadyNow();
       const about = { instance: this.#instance, attempt: ++this.#attempts, isReturning: this.#wasAccepted };
-      const hello = { protocol: PROTOCOL, version: BRINE_VERSION, id, role, journal, ...about };
+      const hello = {
+        protocol: PROTOCOL,
+        version: BRINE_VERSION,
+        id,
+        role,
+        journal,
+        ...about,
+        grains: this.options.autosignGrains?.(),
+      };
       const { refusal, isTemporary, now, hasData } = await peer.request('hello', hello);
       if (refusal !== undefined) throw isTemporary ? new Error(refusal) : new Refused(refusal);
       if (this.#isStopped) throw new Error(this.#whyDown);

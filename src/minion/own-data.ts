@@ -11,7 +11,7 @@ import { keepDnsGrains, keptDnsGrains } from '../runtime/dns-grains.ts';
 import { loadGrains } from '../runtime/grains.ts';
 import type { Logger } from '../system/log.ts';
 import type { MinionData } from './context.ts';
-import { localSources, usesOwnRoots, withOwnEnvironments } from './sources.ts';
+import { hasMaster, localSources, usesOwnRoots, withOwnEnvironments } from './sources.ts';
 
 const DNS_PATIENCE_MS = 10_000;
 
@@ -51,6 +51,7 @@ export class OwnData implements MinionData {
     const turn = ++this.#lastSync;
     const sent = new Dict(this.grains);
     const own = usesOwnRoots(config) ? await localSources(config, log).pillar(this, {}) : undefined;
+    if (own && !hasMaster(config)) return this.pillar.replaceWith(own);
     const { saltenv, pillarenv } = withOwnEnvironments(config, {});
     const pillar = await request('minion.sync', {
       saltenv,

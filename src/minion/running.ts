@@ -28,7 +28,7 @@ export function runningJobs({ folders }: Config, id: string, exceptJid: string):
   return journal.openJids().flatMap((jid) => {
     const entry = jid === exceptJid ? undefined : liveEntry(journal, jid);
     if (!entry) return [];
-    const { fun, arg, tgt, tgtType, user, metadata } = decodeSpec(entry.spec);
+    const { fun, arg, tgt, tgtType, user, metadata, schedule } = decodeSpec(entry.spec);
     return dict({
       jid,
       id,
@@ -38,6 +38,7 @@ export function runningJobs({ folders }: Config, id: string, exceptJid: string):
       tgt_type: tgtType,
       user,
       ret: '',
+      schedule,
       pid: entry.worker.pid,
       metadata: metadata ?? undefined,
     });
@@ -62,7 +63,7 @@ export function signalJob(config: Config, jid: string, signal: NodeJS.Signals): 
   const journal = new Journal(config.folders.data);
   const entry = liveEntry(journal, jid);
   if (!entry) return false;
-  if (ENDING_SIGNALS.includes(signal)) journal.markCancelled(jid);
+  if (ENDING_SIGNALS.includes(signal)) journal.markStopped(jid, 'cancel');
   signalTree(jobTree(config, jid, entry.worker), signal);
   return true;
 }

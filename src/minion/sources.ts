@@ -3,12 +3,13 @@ import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
 import type { Host, PillarRequest } from '../contract/context.ts';
 import type { FileClient } from '../files/client.ts';
-import { Dict } from '../lang/values.ts';
+import { Dict, type Value } from '../lang/values.ts';
 import type { PillarSubject } from '../runtime/pillar.ts';
 import { fileRoots } from '../runtime/roots.ts';
 import type { Logger } from '../system/log.ts';
 
-export interface Sources extends Pick<Host, 'masterOpts' | 'sendEvent' | 'revokeKey'> {
+export interface Sources extends Pick<Host, 'masterOpts' | 'revokeKey' | 'mine' | 'peers'> {
+  sendEvent(tag: string, data: Value, jid: string): Promise<boolean>;
   /** A fresh view for one job. */
   files(): FileClient;
   pillar(subject: PillarSubject, request: PillarRequest): Promise<Dict>;
@@ -16,6 +17,12 @@ export interface Sources extends Pick<Host, 'masterOpts' | 'sendEvent' | 'revoke
 
 export function usesOwnRoots({ opts }: Config): boolean {
   return setting(opts, 'file_client') === 'local';
+}
+
+/** Whether the daemon connects to a master. */
+export function hasMaster(config: Config): boolean {
+  const { opts } = config;
+  return !usesOwnRoots(config) || (setting(opts, 'use_master_when_local') && opts.get('master_type') !== 'disable');
 }
 
 export function localSources(config: Config, log: Logger): Sources {

@@ -1,16 +1,17 @@
 // Runs one job in a process of its own, and writes its answer to the journal itself.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../config/load.ts';
-import type { Progress } from '../contract/context.ts';
 import { decodeDict } from '../link/codec.ts';
 import { decodeSpec } from '../link/job.ts';
 import { LinkClosed, type Requester } from '../link/peer.ts';
 import { GrainsAwaitingDns } from '../runtime/dns-grains.ts';
 import { execute, newJob } from '../runtime/execute.ts';
+import { ProgressReporter } from '../runtime/progress.ts';
 import { createRegistry } from '../runtime/registry.ts';
 import { BrineError, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
-import { answerOf } from './answer.ts';
+import { answerOf } from '../runtime/answer.ts';
+import { programOutput } from '../system/programs.ts';
 import { checkpointsFor, keepingManifests } from './checkpoints.ts';
 import { jobContext } from './context.ts';
 import { connectToDaemon, type DaemonApi, type DaemonPeer, JOB_PATIENCE_MS, type WorkOrder } from './daemon-api.ts';
@@ -18,7 +19,6 @@ import { Journal } from './journal.ts';
 import { sourcesThrough } from './remote-sources.ts';
 
 const RECONNECT_MS = 200;
-const PROGRESS_EVERY_MS = 500;
 
 /** The way to the daemon, across its restarts. */
 class DaemonLine {
@@ -51,20 +51,6 @@ class DaemonLine {
   }
 }
 
-/** Reports the newest progress at a bounded rate. A job that ends within the first interval reports none. */
-function coalesce(report: (progress: Progress) => void): (progress: Progress) => void {
-  let newest: Progress | undefined;
-  return (progress) => {
-    if (!newest) {
-      setTimeout(() => {
-        report(newest ?? progress);
-        newest = undefined;
-      }, PROGRESS_EVERY_MS);
-    }
-    newest = { ...progress, step: progress.step.slice(0, 1000) };
-  };
-}
-
 export async function work(order: WorkOrder, config: Config, log: Logger): Promise<void> {
   const { jid, id } = order;
   const daemon = new DaemonLine(config);
@@ -80,18 +66,21 @@ export async function work(order: WorkOrder, config: Config, log: Logger): Promi
     data.pillar.replaceWith(decodeDict(fresh.pillar));
   };
   const call = decodeSpec(order.spec);
-  const report = (progress: Progress) =>
+  const reporter = new ProgressReporter(String(call.fun), (progress) => {
     void daemon.current().then((peer) => peer?.notify('job.progress', { jid, progress }));
+  });
+  programOutput.subscribe(reporter.stir);
   const environment = { ...process.env };
   const checkpoints = order.resume && checkpointsFor(config, log, { jid, environment, ...order.resume });
   const sources = sourcesThrough(checkpoints ? keepingManifests(request, checkpoints) : request, config, log);
   const context = jobContext(
     { config, log, registry: createRegistry(config.opts), sources },
     data,
-    { ...newJob(jid, call.fun, coalesce(report)), checkpoints },
+    { ...newJob(jid, call.fun, reporter), checkpoints },
     {
       refreshGrains: () => refresh(true),
       refreshPillar: () => refresh(false),
+      startScheduled: (name) => request('schedule.start', name),
       reachMaster: async (patienceMs) => (await import('./call-link.ts')).reachMaster(config, log, id, patienceMs),
     },
   );

@@ -1,7 +1,7 @@
 // The layout of a state run: a block or a line for each state, then a summary.
 import { setting } from '../config/settings.ts';
 import { repr, str } from '../lang/repr.ts';
-import { asList, type Dict, float, type Value } from '../lang/values.ts';
+import { asList, Dict, float, type Value } from '../lang/values.ts';
 import { nestedLines } from './nested.ts';
 import { compressRows, isStateRun, milliseconds, type StateRow, stateRows } from './state-results.ts';
 import { type Colour, linesOf, type Paint } from './style.ts';
@@ -63,9 +63,17 @@ function blockLines(row: StateRow, paint: Paint, opts: Dict): string[] {
   ];
   return [
     ...fields.map((line) => paint(colourOf(row), line)),
-    ...(row.changed ? nestedLines(row.changes, paint, { indent: VALUE_COLUMN }) : []),
+    ...(row.changed ? changeLines(row.changes, paint, opts) : []),
     ...(row.warnings.length ? [paint('lightRed', field('Warnings', row.warnings.join('\n')))] : []),
   ];
+}
+
+/** A step of an orchestration has its minions' runs as its changes. */
+function changeLines(changes: Value, paint: Paint, opts: Dict): string[] {
+  const runs = changes instanceof Dict && changes.get('out') === 'highstate' && changes.get('ret');
+  if (!(runs instanceof Dict)) return nestedLines(changes, paint, { indent: VALUE_COLUMN });
+  const lines = [...runs].flatMap(([host, run]) => highstateLines(str(host), run, paint, opts, !isStateRun(run)));
+  return lines.flatMap((line) => line.split('\n')).map((line) => MARGIN + line);
 }
 
 function terseLines(row: StateRow, paint: Paint, opts: Dict): string[] {

@@ -24,12 +24,21 @@ function forDicts(lay: (data: Dict, presentation: Presentation) => string[]): Ou
   return (data, presentation) => (data instanceof Dict ? lay(data, presentation) : nested(data, presentation));
 }
 
+/** An orchestration wraps its run, and `jobs.lookup_jid` puts that under the master's id. */
+function runsIn(data: Dict): Dict {
+  const [wrapper] = [data, data.get('_master')].filter(
+    (each) => each instanceof Dict && each.get('outputter') === 'highstate',
+  );
+  const runs = wrapper instanceof Dict && wrapper.get('data');
+  return runs instanceof Dict ? runs : data;
+}
+
 const OUTPUTTERS = new Map<string, Outputter>(
   Object.entries({
     nested,
     no_return: (data, presentation) => nested(data, { ...presentation, isFailure: true }),
     highstate: forDicts((data, { paint, opts, isFailure }) =>
-      [...data].flatMap(([host, run]) => highstateLines(str(host), run, paint, opts, isFailure)),
+      [...runsIn(data)].flatMap(([host, run]) => highstateLines(str(host), run, paint, opts, isFailure)),
     ),
     key: forDicts((data, { paint }) => keyLines(data, paint)),
     profile: forDicts((data, { paint }) => profileLines(data, paint)),

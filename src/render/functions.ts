@@ -10,7 +10,8 @@ import { which } from '../system/which.ts';
 
 /** The context of the functions that a template calls. */
 export function forFunctions(context: Context): Context {
-  return { ...quietly(context), files: context.functionFiles ?? context.files };
+  const quiet = quietly(context);
+  return { ...quiet, job: { ...quiet.job, output: undefined }, files: context.functionFiles ?? context.files };
 }
 
 /** Functions know only plain data, so `d.keys()` and the like arrive as lists. */

@@ -1,5 +1,5 @@
 // Runs a job's function, and turns whatever happens into a result.
-import type { Context, Job, Progress } from '../contract/context.ts';
+import type { Context, Job } from '../contract/context.ts';
 import { callFunction, type Registry } from '../contract/registry.ts';
 import { splitArguments } from '../lang/arguments.ts';
 import { asList, Dict, isTruthy, PyError, type Value } from '../lang/values.ts';
@@ -22,8 +22,9 @@ export interface Execution {
 
 const NOT_FOUND_RETCODE = 254;
 
-export function newJob(jid: string, fun: Call['fun'], progress: (progress: Progress) => void = () => {}): Job {
-  return { jid, fun: [fun].flat().join(','), fail() {}, progress, memory: new Map() };
+export function newJob(jid: string, fun: Call['fun'], reporter?: Pick<Job, 'progress' | 'output'>): Job {
+  const { progress = () => {}, output } = reporter ?? {};
+  return { jid, fun: [fun].flat().join(','), fail() {}, progress, output, memory: new Map() };
 }
 
 export async function isReadOnly(registry: Registry, fun: Call['fun']): Promise<boolean> {

@@ -31,7 +31,13 @@ export interface PillarSubject {
   readonly grains: Dict;
 }
 
-function pillarContext(config: Config, log: Logger, { id, grains }: PillarSubject, saltenv = 'base'): Context {
+function pillarContext(
+  config: Config,
+  log: Logger,
+  { id, grains }: PillarSubject,
+  calls: Partial<Host>,
+  saltenv = 'base',
+): Context {
   return {
     id,
     opts: new Dict(config.opts).set('id', id),
@@ -45,7 +51,7 @@ function pillarContext(config: Config, log: Logger, { id, grains }: PillarSubjec
     environment: { ...process.env },
     folders: config.folders,
     job: newJob(newJid(), 'pillar.items'),
-    host: PILLAR_HOST,
+    host: { ...PILLAR_HOST, ...calls },
   };
 }
 
@@ -54,8 +60,9 @@ export function compileOwnPillar(
   log: Logger,
   subject: PillarSubject,
   request: PillarRequest,
+  calls: Partial<Host> = {},
 ): Promise<Dict> {
-  return compilePillar(pillarContext(config, log, subject, request.saltenv), request);
+  return compilePillar(pillarContext(config, log, subject, calls, request.saltenv), request);
 }
 
 export function ownPillarTop(
@@ -63,6 +70,7 @@ export function ownPillarTop(
   log: Logger,
   subject: PillarSubject,
   request: PillarRequest,
+  calls: Partial<Host> = {},
 ): Promise<Dict> {
-  return pillarTop(pillarContext(config, log, subject, request.saltenv), request);
+  return pillarTop(pillarContext(config, log, subject, calls, request.saltenv), request);
 }

@@ -1,6 +1,6 @@
 // One state run at a time on a minion, across processes. Each run keeps a numbered ticket in a folder, and goes ahead
 // when no living process has an earlier one. A ticket counts only while its process lives, so a crash frees it.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../contract/context.ts';
@@ -50,6 +50,12 @@ export function liveTickets(context: Place): Map<string, Ticket> {
     else rmSync(join(folder, name), { force: true });
   }
   return tickets;
+}
+
+/** Whether a run is under way, or has begun or ended since then. */
+export function hasRunSince(place: Place, ms: number): boolean {
+  const changedAt = statSync(folderOf(place), { throwIfNoEntry: false })?.mtimeMs;
+  return changedAt !== undefined && (changedAt >= ms || liveTickets(place).size > 0);
 }
 
 function readTicket(path: string): Ticket | undefined {

@@ -1,8 +1,20 @@
 // The job state machine: every change to one minion's status in one job. docs/jobs.md draws it.
-import { type Answer, explanation, isReturn, type JobStatus, OPEN_STATUSES } from '../link/job.ts';
+import {
+  type Answer,
+  decodeSpec,
+  explanation,
+  isReturn,
+  type JobStatus,
+  jobTag,
+  MASTER_ID,
+  OPEN_STATUSES,
+  type ProgressReport,
+} from '../link/job.ts';
 import { appendEvent } from './events.ts';
+import { jobSpec } from './jobs.ts';
 import { describeAbsence, presenceOf } from './minions.ts';
 import type { Holder } from './presence.ts';
+import type { Db } from './schema.ts';
 import { inChunks, type Transaction } from './store.ts';
 
 export interface AssignmentKey {
@@ -17,12 +29,20 @@ export interface Delivery extends AssignmentKey {
 /** The statuses in which a minion may have the job. `lost` is among them because a late result replaces it. */
 const HANDED_OVER = ['sent', 'running', 'lost'] as const;
 const SWEEP_LIMIT = 500;
+const WITHDRAWN = 'Minion did not return. [Cancelled] The job was cancelled before it started.';
+/** What counts against a batch. A minion that never ran the job says nothing about the job. */
+const FAILURES = ['failed', 'timed_out', 'interrupted', 'lost'] as const;
+
+async function returnTag(db: Db, { jid, minion }: AssignmentKey): Promise<string> {
+  if (minion !== MASTER_ID) return `salt/job/${jid}/ret/${minion}`;
+  return `${jobTag(jid, minion, decodeSpec((await jobSpec(db, jid))!))}/ret`;
+}
 
 /** Records a final status with its event, if the assignment is in one of the statuses `from`. */
 export async function settle(
   transaction: Transaction,
   key: AssignmentKey,
-  answer: Answer,
+  given: Answer,
   from: readonly JobStatus[],
   { byMinion = false } = {},
 ): Promise<boolean> {
@@ -31,17 +51,19 @@ export async function settle(
   const row = await db
     .selectFrom('assignments')
     .innerJoin('jobs', 'jobs.jid', 'assignments.jid')
-    .select(['status', 'started_at', 'sent_at', 'start_by', 'batch_size'])
+    .select(['status', 'started_at', 'sent_at', 'start_by', 'batch_size', 'cancel_at'])
     .where('assignments.jid', '=', jid)
     .where('minion', '=', minion)
     .executeTakeFirst();
   if (!row || !from.includes(row.status)) return false;
-  if (answer.status === 'expired' && row.started_at !== null) return false;
+  const neverStarted = given.status === 'expired';
+  if (neverStarted && row.started_at !== null) return false;
+  const answer = neverStarted && row.cancel_at !== null ? explanation('cancelled', 'job.cancelled', WITHDRAWN) : given;
 
   // A quick result doubles as its acknowledgement.
-  const startedAt = row.started_at ?? (byMinion && answer.status !== 'expired' ? (row.sent_at ?? now) : null);
+  const startedAt = row.started_at ?? (byMinion && !neverStarted ? (row.sent_at ?? now) : null);
   const tag = isReturn(answer.status, startedAt)
-    ? `salt/job/${jid}/ret/${minion}`
+    ? await returnTag(db, key)
     : `brine/job/${jid}/${answer.status}/${minion}`;
   await db
     .updateTable('assignments')
@@ -55,7 +77,7 @@ export async function settle(
       value: answer.value,
       value_bytes: answer.value.length,
       event_seq: await appendEvent(transaction, tag, null, key),
-      ...(byMinion && { journal: null }),
+      ...((byMinion || minion === MASTER_ID) && { journal: null }),
     })
     .where('jid', '=', jid)
     .where('minion', '=', minion)
@@ -80,14 +102,20 @@ export async function advanceBatch(
   const { db, now, news } = transaction;
   const job = await db
     .selectFrom('jobs')
-    .select(['ttl', 'batch_size', 'batch_wait', 'failhard'])
+    .select(['ttl', 'batch_size', 'batch_wait', 'failhard', 'max_failures'])
     .where('jid', '=', jid)
     .executeTakeFirstOrThrow();
   const open = db.selectFrom('assignments').where('jid', '=', jid).where('event_seq', 'is', null);
-  const waiting = open.where('start_by', 'is', null).select('minion').orderBy('position');
+  const waiting = open
+    .where('start_by', 'is', null)
+    .where('cancel_at', 'is', null)
+    .select('minion')
+    .orderBy('position');
 
-  if (ended && job.failhard && ended.status !== 'succeeded' && ended.status !== 'expired') {
-    const why = `Minion did not return. [Cancelled] The batch stopped before its turn, because ${ended.minion} did not succeed.`;
+  const limit = job.failhard ? 1 : job.max_failures;
+  if (ended && ended.status !== 'succeeded' && limit !== null && (await countFailures(db, jid)) >= limit) {
+    const cause = limit === 1 ? `${ended.minion} did not succeed` : `${limit} minions did not succeed`;
+    const why = `Minion did not return. [Cancelled] The batch stopped before its turn, because ${cause}.`;
     const notYetDue = open.where((where) => where.or([where('not_before', 'is', null), where('not_before', '>', now)]));
     const stopped = await notYetDue.select('minion').execute();
     // Taking them out of their turn first keeps each cancellation from advancing the batch again.
@@ -110,6 +138,16 @@ export async function advanceBatch(
     await db.updateTable('assignments').set(turn).where('jid', '=', jid).where('minion', 'in', minions).execute();
     for (const minion of minions) news.deliveries.add(minion);
   }
+}
+
+async function countFailures(db: Db, jid: string): Promise<number> {
+  const failed = db
+    .selectFrom('assignments')
+    .where('jid', '=', jid)
+    .where((where) =>
+      where.or([where('status', 'in', FAILURES), where('status', '=', 'cancelled').and('started_at', 'is not', null)]),
+    );
+  return (await failed.select((row) => row.fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
 }
 
 /** Commits `sent` for whatever is due to these connections, unless one has been superseded. Send only afterwards. */
@@ -173,11 +211,11 @@ export async function markRunning(transaction: Transaction, key: AssignmentKey, 
 export async function recordProgress(
   { db, now }: Transaction,
   { jid, minion }: AssignmentKey,
-  progress: object,
+  { stepMs = 0, ...progress }: ProgressReport,
 ): Promise<void> {
   await db
     .updateTable('assignments')
-    .set({ progress: JSON.stringify({ ...progress, at: now }) })
+    .set({ progress: JSON.stringify({ ...progress, since: now - stepMs, at: now }) })
     .where('jid', '=', jid)
     .where('minion', '=', minion)
     .where('status', '=', 'running')
@@ -192,9 +230,9 @@ export async function reconcile(
   transaction: Transaction,
   { id, epoch }: Holder,
   held: ReadonlySet<string>,
-): Promise<{ open: string[]; resend: Delivery[] }> {
+): Promise<{ open: string[]; resend: Delivery[]; cancel: Delivery[] }> {
   const { db } = transaction;
-  const outcome = { open: [] as string[], resend: [] as Delivery[] };
+  const outcome = { open: [] as string[], resend: [] as Delivery[], cancel: [] as Delivery[] };
   const current = await db
     .selectFrom('minions')
     .select('journal')
@@ -204,7 +242,7 @@ export async function reconcile(
   if (!current) return outcome;
   const rows = await db
     .selectFrom('assignments')
-    .select(['jid', 'minion', 'status', 'journal', 'start_by', 'started_at'])
+    .select(['jid', 'minion', 'status', 'journal', 'start_by', 'started_at', 'cancel_at'])
     .where('minion', '=', id)
     .where('status', 'in', HANDED_OVER)
     .orderBy('jid')
@@ -216,12 +254,13 @@ export async function reconcile(
       await markRunning(transaction, key);
     } else if (isSameJournal && row.started_at === null) {
       await reopen(transaction, key, 'sent').execute();
-      outcome.resend.push(row);
+      if (row.cancel_at === null) outcome.resend.push(row);
     } else {
       const why = isSameJournal ? 'with no record of the job' : 'with a new journal';
       await settle(transaction, key, lost(`It came back ${why}.`), ['sent', 'running']);
       continue;
     }
+    if (row.cancel_at !== null) outcome.cancel.push(row);
     outcome.open.push(row.jid);
   }
   return outcome;
@@ -314,6 +353,7 @@ export async function dueDeliveries(
     due: await rows.where('status', '=', 'queued').where('not_before', '<=', now).execute(),
     unacknowledged: await rows
       .where('status', '=', 'sent')
+      .where('cancel_at', 'is', null)
       .where('sent_at', '<', now - unacknowledgedMs)
       // The caller compares this with the journal of the connection that it would send on.
       .select('journal')

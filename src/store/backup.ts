@@ -21,6 +21,10 @@ const TABLES: Readonly<Record<keyof Schema, readonly string[]>> = {
   jobs: ['jid'],
   assignments: ['jid', 'minion'],
   events: ['seq'],
+  checkpoints: ['jid', 'seq'],
+  cursors: ['name'],
+  mine: ['minion', 'name'],
+  schedules: ['name'],
 };
 
 type Row = Record<string, string | number | Uint8Array | null>;
@@ -133,7 +137,8 @@ async function load(db: AnyDb, file: string, lines: AsyncIterable<unknown>): Pro
 
 /** Nothing that was connected when the backup was made is connected now, and new events must number after the old. */
 async function startAfresh({ db, now }: Transaction, store: Store): Promise<void> {
-  await db.deleteFrom('masters').execute();
+  // The reactor may have read on since the backup, so it begins again at the end of the log.
+  for (const table of ['masters', 'cursors', 'checkpoints', 'schedules'] as const) await db.deleteFrom(table).execute();
   await db.updateTable('minions').set({ run: null, attempt: null, master: null }).execute();
   const restored = { left_at: now, left_reason: 'the store was restored from a backup' };
   await db.updateTable('minions').set(restored).where('left_at', 'is', null).execute();

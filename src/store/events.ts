@@ -1,4 +1,5 @@
 // The event log. Writers take turns, so sequence numbers commit in order and a reader's cursor never skips.
+import type { Selectable } from 'kysely';
 import type { Dict } from '../lang/values.ts';
 import { encodeValue } from '../link/codec.ts';
 import type { Db, Schema } from './schema.ts';
@@ -27,6 +28,12 @@ export async function lastEventSeq(db: Db): Promise<number> {
   return (await db.selectFrom('events').select('seq').orderBy('seq', 'desc').limit(1).executeTakeFirst())?.seq ?? 0;
 }
 
-export function eventsAfter(db: Db, cursor: number, limit: number) {
+export type EventRow = Selectable<Schema['events']>;
+
+export function eventsAfter(db: Db, cursor: number, limit: number): Promise<EventRow[]> {
   return db.selectFrom('events').selectAll().where('seq', '>', cursor).orderBy('seq').limit(limit).execute();
+}
+
+export async function firstEventSeq(db: Db): Promise<number | undefined> {
+  return (await db.selectFrom('events').select('seq').orderBy('seq').limit(1).executeTakeFirst())?.seq;
 }

@@ -2,7 +2,7 @@
 import type { Db } from './schema.ts';
 import type { Transaction } from './store.ts';
 
-type Fact = 'schema' | 'master_identity' | 'survey_wanted_at';
+type Fact = 'schema' | 'master_identity' | 'survey_wanted_at' | 'present' | 'present_at';
 
 export async function readFact(db: Db, name: Fact): Promise<string | undefined> {
   return (await db.selectFrom('facts').select('value').where('name', '=', name).executeTakeFirst())?.value;

@@ -1,8 +1,18 @@
 // Creates jobs, and reads them and their answers back.
 import type { Selectable } from 'kysely';
 import { dict } from '../lang/values.ts';
-import { type Answer, answerSchema, encodeSpec, type JobSpec, OPEN_STATUSES } from '../link/job.ts';
+import {
+  type Answer,
+  answerSchema,
+  encodeSpec,
+  type JobSpec,
+  jobTag,
+  MASTER_ID,
+  OPEN_STATUSES,
+  shownArguments,
+} from '../link/job.ts';
 import { newJid } from '../system/jid.ts';
+import { oldestUnreadAt } from './cursors.ts';
 import { appendEvent } from './events.ts';
 import type { Db, Schema } from './schema.ts';
 import { inChunks, type Transaction } from './store.ts';
@@ -15,18 +25,27 @@ export interface NewJob {
   /** In the order in which a batch should release them. */
   readonly minions: readonly string[];
   readonly ttl: number;
-  readonly batch?: { readonly size: number; readonly wait: number; readonly failhard: boolean } | undefined;
+  readonly batch?: Batch | undefined;
+  /** The id to give it, if that is free. */
+  readonly jid?: string | undefined;
+  readonly parent?: string | undefined;
+  readonly depth?: number | undefined;
+}
+
+export interface Batch {
+  readonly size: number;
+  readonly wait: number;
+  readonly failhard: boolean;
+  readonly maxFailures?: number | undefined;
 }
 
 /** The minions of a batch are left waiting; `advanceBatch` releases the first of them. */
 export async function createJob(
   transaction: Transaction,
-  { spec, idempotencyKey, minions, ttl, batch }: NewJob,
+  { spec, idempotencyKey, minions, ttl, batch, parent, depth, jid = newJid(transaction.now) }: NewJob,
 ): Promise<string> {
   const { db, now, news } = transaction;
-  let jid: string;
-  do jid = newJid(now);
-  while (await jobSpec(db, jid));
+  while (await jobSpec(db, jid)) jid = newJid(now);
   await db
     .insertInto('jobs')
     .values({
@@ -38,6 +57,9 @@ export async function createJob(
       batch_size: batch?.size ?? null,
       batch_wait: batch?.wait ?? 0,
       failhard: batch?.failhard ? 1 : 0,
+      max_failures: batch?.maxFailures ?? null,
+      parent: parent ?? null,
+      depth: depth ?? (parent === undefined ? 0 : await depthOf(db, parent)),
     })
     .execute();
   const turn = batch ? { not_before: null, start_by: null } : { not_before: now, start_by: now + ttl };
@@ -45,9 +67,20 @@ export async function createJob(
   for (const chunk of inChunks(rows)) await db.insertInto('assignments').values(chunk).execute();
   if (!batch) for (const minion of minions) news.deliveries.add(minion);
   const { fun, arg, tgt, tgtType, user } = spec;
-  const announcement = dict({ jid, tgt_type: tgtType, tgt, user, fun, arg, minions: [...minions], missing: [] });
-  await appendEvent(transaction, `salt/job/${jid}/new`, announcement);
+  const announcement =
+    minions[0] === MASTER_ID
+      ? dict({ jid, user, fun, fun_args: shownArguments(arg) })
+      : dict({ jid, tgt_type: tgtType, tgt, user, fun, arg, minions: [...minions], missing: [] });
+  await appendEvent(transaction, `${jobTag(jid, minions[0], spec)}/new`, announcement, { jid });
   return jid;
+}
+
+export async function depthOf(db: Db, jid: string): Promise<number> {
+  return (await db.selectFrom('jobs').select('depth').where('jid', '=', jid).executeTakeFirst())?.depth ?? 0;
+}
+
+export function jobRow(db: Db, jid: string) {
+  return db.selectFrom('jobs').selectAll().where('jid', '=', jid).executeTakeFirst();
 }
 
 export async function jobByKey(db: Db, idempotencyKey: string): Promise<string | undefined> {
@@ -87,6 +120,12 @@ export async function activeJids(db: Db): Promise<string[]> {
   return rows.map(({ jid }) => jid);
 }
 
+export async function hasStartedJobs(db: Db, minions: readonly string[]): Promise<boolean> {
+  const started = db.selectFrom('assignments').select('jid').where('status', 'in', ['sent', 'running']).limit(1);
+  for (const chunk of inChunks(minions)) if (await started.where('minion', 'in', chunk).executeTakeFirst()) return true;
+  return false;
+}
+
 /** Everything about a job's assignments but the results, which can be large. */
 export function assignmentsOf(db: Db, jid: string) {
   return db
@@ -103,6 +142,7 @@ export function assignmentsOf(db: Db, jid: string) {
       'progress',
       'retcode',
       'failure',
+      'cancel_at',
     ])
     .select(['left_at', 'left_reason', 'last_seen'])
     .where('jid', '=', jid)
@@ -121,6 +161,23 @@ export async function unanswered(db: Db, jid: string) {
     .orderBy('id')
     .execute();
   return { count, away };
+}
+
+/** How many minions have each status, and the first of those that have not answered, running ones first. */
+export async function jobAtAGlance(db: Db, jid: string, limit: number) {
+  const own = db.selectFrom('assignments').where('jid', '=', jid);
+  const counts = await own
+    .select((row) => ['status', row.fn.countAll<number>().as('count')])
+    .groupBy('status')
+    .execute();
+  const open = await own
+    .select(['minion', 'status', 'progress', 'started_at'])
+    .where('status', 'in', OPEN_STATUSES)
+    .orderBy((row) => row('status', '=', 'running'), 'desc')
+    .orderBy('position')
+    .limit(limit)
+    .execute();
+  return { counts, open };
 }
 
 export interface StoredAnswer {
@@ -198,15 +255,19 @@ const PRUNE_JOBS = 20;
 const PRUNE_EVENTS = 2000;
 
 /** Deletes one small batch of what ended before the cut-off. Returns whether there may be more. */
-export async function pruneHistory({ db }: Transaction, cutoff: number): Promise<boolean> {
+export async function pruneHistory({ db }: Transaction, before: number): Promise<boolean> {
+  const cutoff = Math.min(before, (await oldestUnreadAt(db)) ?? before);
   const inUse = db
     .selectFrom('assignments')
     .select('minion')
     .where((where) => where.or([where('status', 'in', OPEN_STATUSES), where('finished_at', '>=', cutoff)]));
+  const unfinished = db.selectFrom('assignments').select('minion').where('status', 'in', OPEN_STATUSES);
   const oldJobs = db
     .selectFrom('jobs as old')
     .select('old.jid')
     .where('created_at', '<', cutoff)
+    // An orchestration that resumes finds its steps by their keys, and would run a pruned one again.
+    .where((where) => where.not(where.exists(unfinished.where('assignments.jid', '=', where.ref('old.parent')))))
     .where((where) => where.not(where.exists(inUse.where('assignments.jid', '=', where.ref('old.jid')))))
     .orderBy('old.jid')
     .limit(PRUNE_JOBS);

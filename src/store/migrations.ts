@@ -100,7 +100,44 @@ async function createTables(db: Db, { types }: Engine): Promise<void> {
   await sql`create index events_by_minion on events (minion, seq) where jid is null and minion is not null`.execute(db);
 }
 
-const STEPS = [createTables];
+async function addAutomation(db: Db, { types }: Engine): Promise<void> {
+  const { schema } = db;
+  const [text, blob] = [sql.raw(types.text), sql.raw(types.blob)];
+  const counter = (column: ColumnDefinitionBuilder) => column.notNull().defaultTo(0);
+  const ownedBy = (key: string) => (column: ColumnDefinitionBuilder) =>
+    column.notNull().references(key).onDelete('cascade');
+  await schema.alterTable('jobs').addColumn('max_failures', 'integer').execute();
+  await schema.alterTable('jobs').addColumn('parent', text).execute();
+  await schema.alterTable('jobs').addColumn('depth', 'integer', counter).execute();
+  await schema.alterTable('assignments').addColumn('cancel_at', 'bigint').execute();
+  await schema.alterTable('assignments').addColumn('attempts', 'integer', counter).execute();
+  await schema
+    .createTable('checkpoints')
+    .addColumn('jid', text, ownedBy('jobs.jid'))
+    .addColumn('seq', 'integer', required)
+    .addColumn('notes', blob, required)
+    .addPrimaryKeyConstraint('checkpoints_key', ['jid', 'seq'])
+    .execute();
+  await schema
+    .createTable('cursors')
+    .addColumn('name', text, primary)
+    .addColumn('seq', 'bigint', required)
+    .addColumn('holder', text, required)
+    .execute();
+  await schema
+    .createTable('mine')
+    .addColumn('minion', text, ownedBy('minions.id'))
+    .addColumn('name', text, required)
+    .addColumn('audience', blob)
+    .addColumn('value', blob, required)
+    .addPrimaryKeyConstraint('mine_key', ['minion', 'name'])
+    .execute();
+  await schema.createTable('schedules').addColumn('name', text, primary).addColumn('due_at', 'bigint').execute();
+  await sql`create index jobs_by_parent on jobs (parent) where parent is not null`.execute(db);
+  await sql`create index assignments_to_cancel on assignments (status) where cancel_at is not null`.execute(db);
+}
+
+const STEPS = [createTables, addAutomation];
 
 export const SCHEMA_VERSION = STEPS.length;
 

@@ -1,6 +1,6 @@
 // Accepted minions, with their grains and pillar.
 import type { Selectable } from 'kysely';
-import { dict } from '../lang/values.ts';
+import { type Dict, dict } from '../lang/values.ts';
 import { describeMoment } from '../system/time.ts';
 import { appendEvent } from './events.ts';
 import type { Db, Schema } from './schema.ts';
@@ -22,7 +22,12 @@ export async function enrolMinion({ db, now }: Transaction, id: string): Promise
 }
 
 /** Fires the `start` event once for each run of the daemon. */
-export async function announceStart(transaction: Transaction, id: string, instance: string): Promise<void> {
+export async function announceStart(
+  transaction: Transaction,
+  id: string,
+  instance: string,
+  grains?: Dict,
+): Promise<void> {
   const changed = await transaction.db
     .updateTable('minions')
     .set({ instance })
@@ -33,7 +38,9 @@ export async function announceStart(transaction: Transaction, id: string, instan
   if (!changed) return;
   const tag = `salt/minion/${id}/start`;
   const data = `Minion ${id} started at ${new Date(transaction.now).toISOString()}`;
-  await appendEvent(transaction, tag, dict({ id, tag, data, pretag: null, cmd: '_minion_event' }), { minion: id });
+  await appendEvent(transaction, tag, dict({ id, tag, data, grains, pretag: null, cmd: '_minion_event' }), {
+    minion: id,
+  });
 }
 
 export async function storeMinionData(

@@ -4,6 +4,7 @@ import * as z from 'zod/mini';
 const wireSchema = z.object({
   jobs: z.array(z.string()),
   deliveries: z.array(z.string()),
+  cancellations: z.array(z.string()),
   standings: z.array(z.string()),
   hasEvents: z.boolean(),
   hasDepartures: z.boolean(),
@@ -15,6 +16,8 @@ export class News {
   jobs = new Set<string>();
   /** Minions that have something to be sent. */
   deliveries = new Set<string>();
+  /** Minions that have a job to stop. */
+  cancellations = new Set<string>();
   /** Minions whose connections may have lost their right to be there. */
   standings = new Set<string>();
   hasEvents = false;
@@ -28,16 +31,16 @@ export class News {
 
   static parse(text: string): News {
     try {
-      const { jobs, deliveries, standings, ...flags } = wireSchema.parse(JSON.parse(text));
-      const sets = { jobs: new Set(jobs), deliveries: new Set(deliveries), standings: new Set(standings) };
-      return Object.assign(new News(), sets, flags);
+      const fields = Object.entries(wireSchema.parse(JSON.parse(text)));
+      const revived = fields.map(([name, value]) => [name, Array.isArray(value) ? new Set(value) : value]);
+      return Object.assign(new News(), Object.fromEntries(revived));
     } catch {
       return News.vague();
     }
   }
 
   get isEmpty(): boolean {
-    const named = this.jobs.size + this.deliveries.size + this.standings.size;
+    const named = this.jobs.size + this.deliveries.size + this.cancellations.size + this.standings.size;
     return named === 0 && !this.hasEvents && !this.hasDepartures && !this.isVague;
   }
 

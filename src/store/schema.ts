@@ -56,6 +56,12 @@ export interface Schema {
     batch_wait: number;
     /** 1 if a failure cancels the rest of the batch. */
     failhard: number;
+    /** This many failures cancel the rest of the batch. */
+    max_failures: number | null;
+    /** The orchestration of which it is a step. */
+    parent: string | null;
+    /** How many reactions lie between it and something that no reactor caused. */
+    depth: Generated<number>;
   };
   /** One row for each minion that a job targets. */
   assignments: {
@@ -82,14 +88,25 @@ export interface Schema {
     event_seq: number | null;
     value_bytes: number | null;
     value: Uint8Array | null;
+    /** When someone asked for it to be stopped. */
+    cancel_at: number | null;
+    /** For a job on a master: how often one has begun it. */
+    attempts: Generated<number>;
   };
+  /** Those of an orchestration that is under way. */
+  checkpoints: { jid: string; seq: number; notes: Uint8Array };
+  cursors: { name: string; seq: number; holder: string };
+  /** `audience` is a target and its type, which limit who may read the entry. */
+  mine: { minion: string; name: string; value: Uint8Array; audience: Uint8Array | null };
+  /** When each entry of the masters' schedule is next due. */
+  schedules: { name: string; due_at: number | null };
   events: {
     seq: Generated<number>;
     tag: string;
     at: number;
     /** Makes a repeated event the same event. */
     origin: string | null;
-    /** An answer's event has no data of its own: it names its assignment. */
+    /** The job that caused it. An answer's event has no data of its own: it names its assignment. */
     jid: string | null;
     minion: string | null;
     data: Uint8Array | null;

@@ -38,6 +38,7 @@ export const FAILURE_CLASSES: readonly FailureClass[] = [
       'requisite.not_found',
       'state.compile',
       'state.none',
+      'target.none',
       'unsupported',
     ],
   },

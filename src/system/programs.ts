@@ -1,5 +1,6 @@
 // Starts programs from argument lists, and collects a bounded amount of their output.
 import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
+import { channel } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
@@ -32,6 +33,8 @@ export interface ProgramOptions {
   readonly umask?: number | undefined;
   readonly identity?: Identity | undefined;
   readonly maxOutputBytes?: number | undefined;
+  /** Hears both streams as they are written. */
+  readonly onOutput?: ((chunk: Buffer) => void) | undefined;
 }
 
 export interface ProgramResult {
@@ -42,6 +45,9 @@ export interface ProgramResult {
   readonly stderr: Buffer;
   readonly timedOut: boolean;
 }
+
+/** Says that some program has printed something, and not what: that may be a secret. */
+export const programOutput = channel('brine:program-output');
 
 /** Per stream. The rest is read and dropped, and a last line says how much. */
 export const MAX_OUTPUT_BYTES = 16 << 20;
@@ -54,7 +60,7 @@ export async function runProgram(argv: readonly string[], options: ProgramOption
   const outPipe = openPipe();
   const errPipe = options.mergeStderr ? undefined : openPipe();
   const limit = options.maxOutputBytes ?? MAX_OUTPUT_BYTES;
-  const [stdout, stderr] = [new Output(limit, outPipe), new Output(limit, errPipe)];
+  const [stdout, stderr] = [new Output(limit, outPipe, options.onOutput), new Output(limit, errPipe, options.onOutput)];
   const timers: NodeJS.Timeout[] = [];
   let timedOut = false;
   try {
@@ -173,6 +179,7 @@ class Output {
   constructor(
     private readonly limit: number,
     pipe: Pipe | undefined,
+    private readonly onOutput: ProgramOptions['onOutput'],
   ) {
     if (pipe) this.collect(new Socket({ fd: pipe.reader, readable: true, writable: false }));
   }
@@ -181,6 +188,8 @@ class Output {
     stream.on('data', (chunk: Buffer) => {
       if (this.#size < this.limit) this.#chunks.push(chunk.subarray(0, this.limit - this.#size));
       this.#size += chunk.length;
+      this.onOutput?.(chunk);
+      programOutput.publish(null);
     });
     const ended = new Promise((resolve) => stream.on('end', resolve).on('error', resolve));
     this.#open.set(

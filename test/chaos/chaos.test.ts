@@ -34,9 +34,9 @@ async function buildWithoutDeduplication() {
   const forget = ({ path }) => {
     let contents = readFileSync(path, 'utf8');
     for (const [check, instead] of [
-      ['this.#held.get(jid);\n    if (held)', 'undefined;\n    if (held)'],
-      ['this.#done.has(jid)', 'false'],
-      ['(isJournaled ? [jid] : [])', '[]'],
+      ['if (held) return held.supervisor &&', 'if (false) return held.supervisor &&'],
+      ['this.#done.has(jid) ?', 'false ?'],
+      ['(supervisor && !job.own ? [job.jid] : [])', '[]'],
     ]) {
       expect(contents).toContain(check);
       contents = contents.replace(check, instead);

@@ -144,11 +144,10 @@ test('http.query sends data, decodes the answer, and keeps credentials from anot
   expect(await call('http.query', [`${echo}/gone`])).toEqual({ status: 404, error: 'HTTP 404: Not Found' });
 });
 
-test('a masterless mine gives back what was sent to it, and any other is refused', async () => {
+test('a masterless mine gives back what was sent to it', async () => {
   const { call } = setUp({ opts: { file_client: 'local' }, grains: { site: 'paris' } });
   expect(await call('mine.get', ['*', 'site'])).toEqual({});
   await call('mine.send', ['site', 'site'], { mine_function: 'grains.get' });
   expect(await call('mine.get', ['web*', 'site'])).toEqual({ web1: 'paris' });
   expect(await call('mine.get', ['db*', 'site'])).toEqual({});
-  await expect(setUp().call('mine.get', ['*', 'site'])).rejects.toThrow('only without a master');
 });

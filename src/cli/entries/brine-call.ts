@@ -4,7 +4,7 @@ import { dict, type Dict } from '../../lang/values.ts';
 import { callHere } from '../../minion/call.ts';
 import { detailedStatus } from '../../system/failure-choice.ts';
 import { operatorName } from '../../system/operator.ts';
-import { parseArguments, parseValue } from '../arguments.ts';
+import { parseArguments, parseValue } from '../../lang/command-line.ts';
 import {
   addArgumentOptions,
   type ArgumentFlags,
@@ -17,9 +17,10 @@ import {
 } from '../command.ts';
 import { createLogger } from '../logging.ts';
 import { addOutputOptions, type OutputFlags, outputOverrides, Printer } from '../printer.ts';
+import { addReturnerOptions, type ReturnerFlags, returnersOf } from '../returner-options.ts';
 import { warn } from '../streams.ts';
 
-interface Flags extends CommonFlags, OutputFlags, ArgumentFlags {
+interface Flags extends CommonFlags, OutputFlags, ArgumentFlags, ReturnerFlags {
   local?: boolean;
   id?: string;
   master?: string;
@@ -53,7 +54,7 @@ const command = newCommand('brine-call', 'Run one function on this host.')
   .option('--no-return-event', 'do not record the job on the master')
   .option('-t, --timeout <seconds>', 'how long to keep trying to reach the master', '60');
 addOutputOptions(addArgumentOptions(command));
-refuseOptions(command, '--return <returner>', '-m, --module-dirs <folder>', '--states-dir <folder>', '--proxyid <id>');
+refuseOptions(addReturnerOptions(command), '-m, --module-dirs <folder>', '--states-dir <folder>', '--proxyid <id>');
 refuseOptions(command, '--module-executors <list>', '--executor-opts <yaml>', '--cachedir <folder>');
 
 function overrides(flags: Flags): Dict {
@@ -78,6 +79,7 @@ await runCommand<Flags>(command, async (flags, given) => {
     arg,
     user: operatorName(),
     skipGrains: flags.skipGrains === true,
+    returners: returnersOf(flags),
     record: flags.returnEvent,
     metadata: flags.setMetadata === undefined ? null : parseValue(flags.setMetadata),
     patienceMs: (Number(flags.timeout) || 60) * 1000,

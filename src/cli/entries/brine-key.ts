@@ -1,8 +1,9 @@
 // Lists, accepts, rejects and deletes minions' keys.
 import { createInterface } from 'node:readline';
 import type { Control, KeyName } from '../../client/control-api.ts';
+import { bySection, listedStates, matching, STATES } from '../../client/key-sections.ts';
 import { fnmatch } from '../../lang/fnmatch.ts';
-import { Dict, dict } from '../../lang/values.ts';
+import { dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
 import { type CommonFlags, configFor, EXIT, newCommand, refuseLogins, refuseOptions, runCommand } from '../command.ts';
 import { reachMaster } from '../master-access.ts';
@@ -17,13 +18,6 @@ type Flags = CommonFlags &
   Partial<Record<Selector | 'list', string>> &
   Partial<Record<`${Selector}All` | `include${'All' | 'Accepted' | 'Rejected' | 'Denied'}` | 'yes' | 'quiet', boolean>>;
 
-const SECTIONS = {
-  accepted: 'minions',
-  pending: 'minions_pre',
-  rejected: 'minions_rejected',
-  denied: 'minions_denied',
-} as const;
-const STATES = Object.keys(SECTIONS) as State[];
 const DONE = { accept: 'accepted', reject: 'rejected', delete: 'deleted' } as const;
 
 const command = newCommand('brine-key', "Manage minions' keys. IDS is a glob, or several with commas between.", {
@@ -55,39 +49,6 @@ refuseOptions(
   '--gen-signature',
   '--preserve-minions <boolean>',
 );
-
-function matching<Key extends KeyName>(keys: readonly Key[], ids: string): Key[] {
-  return keys.filter(({ id }) => ids.split(',').some((pattern) => id === pattern || fnmatch(id, pattern)));
-}
-
-/** Without `states`, sections that would be empty are left out. */
-function bySection<Key extends KeyName>(
-  keys: readonly Key[],
-  states?: readonly State[],
-  detail?: (key: Key) => string,
-): Dict {
-  const sections = new Dict();
-  for (const state of states ?? STATES) {
-    const those = keys.filter((key) => key.state === state);
-    const content = detail ? new Dict(those.map((key) => [key.id, detail(key)])) : those.map(({ id }) => id);
-    if (states || those.length > 0) sections.set(SECTIONS[state], content);
-  }
-  return sections;
-}
-
-function listedStates(kind: string): State[] {
-  if (kind === 'all') return STATES;
-  const state =
-    kind.startsWith('pre') || kind.startsWith('un')
-      ? 'pending'
-      : STATES.find((each) => kind.startsWith(each.slice(0, 3)));
-  if (!state)
-    throw new BrineError(
-      'argument.invalid',
-      `--list takes accepted, unaccepted, rejected, denied or all, not '${kind}'`,
-    );
-  return [state];
-}
 
 function changeableStates(action: Action, flags: Flags): State[] {
   if (action === 'delete') return STATES;

@@ -1,15 +1,12 @@
 // Runs a function on the minions that a target matches.
-import type { Away, Control } from '../../client/control-api.ts';
-import { followJob, type MinionAnswer } from '../../client/follow.ts';
 import { setting } from '../../config/settings.ts';
-import { Dict } from '../../lang/values.ts';
 import { encodeValue } from '../../link/codec.ts';
-import { type Cause, rootCauses } from '../../output/root-causes.ts';
 import { detailedStatus } from '../../system/failure-choice.ts';
 import { configFor, EXIT, newCommand, runCommand } from '../command.ts';
 import { addJobOptions, type JobFlags, submissionOf, targetOf } from '../job-options.ts';
 import { awayReporter, causeLines, howToFollow, printSummary, warnOfUnmatched } from '../job-report.ts';
 import { reachMaster } from '../master-access.ts';
+import { printAnswers } from '../print-answers.ts';
 import { outputOverrides, Printer } from '../printer.ts';
 import { say, warn } from '../streams.ts';
 
@@ -18,38 +15,6 @@ const command = newCommand('brine', 'Run a function on the minions that a target
   .argument('[function]')
   .argument('[arguments...]');
 addJobOptions(command);
-
-interface Waiting {
-  readonly control: Control;
-  readonly printer: Printer;
-  readonly flags: JobFlags;
-  readonly jid: string;
-  readonly total: number;
-  readonly showsMissing: boolean;
-  onAway(away: readonly Away[]): void;
-}
-
-type Judged = MinionAnswer & { readonly causes: readonly Cause[] };
-
-/** Prints each answer, and returns them all: without their results, unless those are still to be printed. */
-async function printAnswers({ control, printer, flags, jid, total, showsMissing, onAway }: Waiting): Promise<Judged[]> {
-  const answers = new Map<string, Judged>();
-  const isShown = ({ didReturn }: MinionAnswer) => didReturn || showsMissing;
-  const print = (those: MinionAnswer[]) =>
-    printer.print(new Dict(those.map(({ minion, value }) => [minion, value])), {
-      outputter: those.find(({ outputter }) => outputter)?.outputter,
-      isFailure: those.some(({ status }) => status !== 'succeeded'),
-    });
-  const onOutage = (message: string) => warn(`Still waiting, and minions keep their results: ${message}`);
-  for await (const answer of followJob(control, jid, onAway, onOutage)) {
-    const causes = answer.status === 'succeeded' ? [] : rootCauses(answer.value, answer.failure);
-    answers.set(answer.minion, { ...answer, causes, value: flags.static ? answer.value : null });
-    if (!flags.static && isShown(answer)) await print([answer]);
-    if (flags.progress) warn(`${answers.size} of ${total} minions have answered`);
-  }
-  if (flags.static) await print([...answers.values()].filter(isShown));
-  return [...answers.values()];
-}
 
 await runCommand<JobFlags>(command, async (flags, given) => {
   const config = configFor('master', flags, outputOverrides(flags));
@@ -99,9 +64,9 @@ await runCommand<JobFlags>(command, async (flags, given) => {
   const answers = await printAnswers({
     control,
     printer,
-    flags,
     jid,
-    total: match.minions.length,
+    isStatic: flags.static,
+    onCount: (count) => flags.progress && warn(`${count} of ${match.minions.length} minions have answered`),
     showsMissing,
     onAway,
   }).catch((error) => {

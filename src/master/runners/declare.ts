@@ -11,6 +11,10 @@ export interface RunnerContext extends Services {
   /** Whether any master is serving minions. */
   isLive(): Promise<boolean>;
   readonly user: string;
+  /** The same when a call is repeated, for whatever it submits or sends. */
+  readonly key: string;
+  /** The job on whose behalf it is called. */
+  readonly cause: string | undefined;
   /** How the result should be shown, which the runner may change. */
   readonly presentation: { outputter?: string | undefined; isFailure: boolean };
 }

@@ -1,4 +1,5 @@
 // The runners, and how one is called.
+import { randomUUID } from 'node:crypto';
 import type { ControlApi } from '../../client/control-api.ts';
 import { bindArguments } from '../../contract/bind.ts';
 import { describe, selectNames } from '../../contract/describe.ts';
@@ -10,15 +11,21 @@ import { asList, Dict } from '../../lang/values.ts';
 import { decodeValue, encodeValue } from '../../link/codec.ts';
 import type { ParamsOf, ResultOf } from '../../link/peer.ts';
 import { BrineError } from '../../system/failure.ts';
+import { announced } from './announce.ts';
 import { cacheRunners } from './cache.ts';
 import { clusterRunners } from './cluster.ts';
 import { defineRunner, type Runner, type RunnerContext } from './declare.ts';
 import { eventRunners } from './event.ts';
 import { fileserverRunners } from './fileserver.ts';
+import { jobControlRunners } from './job-control.ts';
 import { jobsRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
+import { mineRunners } from './mine.ts';
+import { orchestrateRunners } from './orchestrate.ts';
 import { pillarRunners } from './pillar.ts';
 import { storeRunners } from './store.ts';
+import { testRunners } from './test.ts';
+import { wheelFunctions } from './wheel.ts';
 
 const doc = defineRunner({
   name: 'doc.runner',
@@ -38,23 +45,37 @@ const ALL: readonly Runner[] = [
   ...eventRunners,
   ...fileserverRunners,
   ...jobsRunners,
+  ...jobControlRunners,
   ...manageRunners,
+  ...mineRunners,
+  ...orchestrateRunners,
   ...pillarRunners,
   ...storeRunners,
+  ...testRunners,
 ];
-const RUNNERS: ReadonlyMap<string, Runner> = new Map(
-  ALL.flatMap((runner) => [runner.name, ...(runner.aliases ?? [])].map((name) => [name, runner])),
-);
+const byName = (runners: readonly Runner[]): ReadonlyMap<string, Runner> =>
+  new Map(runners.flatMap((runner) => [runner.name, ...(runner.aliases ?? [])].map((name) => [name, runner])));
+const [RUNNERS, WHEEL] = [byName(ALL), byName(wheelFunctions)];
 
 export async function callRunner(
-  surroundings: Omit<RunnerContext, 'user' | 'presentation'>,
-  { fun, arg, user }: ParamsOf<ControlApi, 'runner.call'>,
+  surroundings: Omit<RunnerContext, 'user' | 'presentation' | 'key' | 'cause'>,
+  {
+    kind = 'runner',
+    fun,
+    arg: encoded,
+    user,
+    key = randomUUID(),
+    cause,
+    isStored,
+  }: ParamsOf<ControlApi, 'runner.call'>,
 ): Promise<ResultOf<ControlApi, 'runner.call'>> {
-  const runner = RUNNERS.get(fun);
-  if (!runner)
-    throw new BrineError('function.not_found', `'${fun}' is not available.${didYouMean(fun, RUNNERS.keys())}`);
-  const { args, kwargs } = splitArguments(asList(decodeValue(arg)));
-  const presentation = { isFailure: false };
-  const value = await runner.run({ ...surroundings, user, presentation }, bindArguments(runner, args, kwargs));
-  return { value: encodeValue(value), ...presentation };
+  const known = kind === 'wheel' ? WHEEL : RUNNERS;
+  const runner = known.get(fun);
+  if (!runner) throw new BrineError('function.not_found', `'${fun}' is not available.${didYouMean(fun, known.keys())}`);
+  const arg = asList(decodeValue(encoded));
+  const { args, kwargs } = splitArguments(arg);
+  const context = { ...surroundings, user, key, cause, presentation: { isFailure: false } };
+  const run = async () => runner.run(context, bindArguments(runner, args, kwargs));
+  const value = await (isStored ? run() : announced(context, `${kind}.${fun}`, arg, run));
+  return { value: encodeValue(value), ...context.presentation };
 }

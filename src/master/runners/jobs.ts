@@ -3,7 +3,7 @@ import { p, Param } from '../../contract/params.ts';
 import { loadJson } from '../../lang/json.ts';
 import { str } from '../../lang/repr.ts';
 import { plainSource } from '../../lang/source.ts';
-import { Dict, dict, type Value } from '../../lang/values.ts';
+import { Dict, dict, float, type Value } from '../../lang/values.ts';
 import { decodeSpec, isReturn, type JobSpec } from '../../link/job.ts';
 import { activeJids, assignmentsOf, jobSpec } from '../../store/jobs.ts';
 import type { Db } from '../../store/schema.ts';
@@ -36,7 +36,11 @@ const status = defineRunner({
     if (rows.length === 0) throw new BrineError('argument.invalid', `there is no job ${args.jid}`);
     const entries = rows.map((row): [string, Dict] => {
       const progress = row.status === 'succeeded' || row.status === 'failed' ? undefined : fromJson(row.progress);
-      if (progress instanceof Dict) progress.set('at', time(progress.get('at')) ?? null);
+      if (progress instanceof Dict) {
+        const seconds = Math.round(((row.finished_at ?? store.now()) - Number(progress.get('since'))) / 100) / 10;
+        for (const name of ['since', 'at']) progress.set(name, time(progress.get(name)) ?? null);
+        progress.set('seconds', float(seconds));
+      }
       const isAway = row.left_at !== null && !(row.finished_at !== null && isReturn(row.status, row.started_at));
       const fields = {
         status: row.status,
@@ -47,6 +51,7 @@ const status = defineRunner({
         sent_at: time(row.sent_at),
         started_at: time(row.started_at),
         finished_at: time(row.finished_at),
+        cancel_requested_at: time(row.cancel_at),
         away: isAway ? dict({ last_seen: time(row.last_seen) ?? null, reason: row.left_reason }) : undefined,
       };
       return [row.minion, dict(fields)];

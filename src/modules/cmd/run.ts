@@ -2,6 +2,7 @@
 import { isAbsolute } from 'node:path';
 import { statSync } from 'node:fs';
 import type { Context } from '../../contract/context.ts';
+import type { StateContext } from '../../contract/declare.ts';
 import { decodeText } from '../../lang/encodings.ts';
 import { splitWords } from '../../lang/shlex.ts';
 import { type Dict, dict } from '../../lang/values.ts';
@@ -51,6 +52,7 @@ export async function runCommand(
     timeoutMs: options.timeout ? options.timeout * 1000 : undefined,
     mergeStderr: options.redirect_stderr,
     umask: options.umask,
+    onOutput: showsProgress(context, options) ? context.job.output : undefined,
   };
   if (options.bg) return { pid: await startInBackground(argv, programOptions), retcode: null, stdout: '', stderr: '' };
   const result = interpret(await runProgram(argv, programOptions), words.join(' '), options);
@@ -83,6 +85,15 @@ function interpret(finished: ProgramResult, commandLine: string, options: RunOpt
     options.success_stdout?.some((text) => stdout.includes(text)) ||
     options.success_stderr?.some((text) => stderr.includes(text));
   return { pid, retcode: isAccepted ? 0 : status, stdout, stderr };
+}
+
+/** Only a command whose output will be in the job's result anyway. One that a template runs may print a secret. */
+function showsProgress(context: Context, { hide_output, output_loglevel = 'debug' }: RunOptions): boolean {
+  const isOwn =
+    'state' in context
+      ? (context as StateContext).state.low.get('state') === 'cmd'
+      : context.job.fun.startsWith('cmd.');
+  return isOwn && !hide_output && LOG_LEVELS.some((each) => each !== 'quiet' && each === output_loglevel.toLowerCase());
 }
 
 /** A misspelt level does not stop the command. It may have been meant to hide a secret, so nothing is logged. */

@@ -85,6 +85,7 @@ export const states = [
     name: 'environ.setenv',
     doc: 'Sets one variable, or a dict of them, for the rest of the run. False empties one, or with false_unsets removes it.',
     example: 'DEBIAN_FRONTEND:\n  environ.setenv:\n    - value: noninteractive',
+    replayOnResume: true,
     params: { name: p.text, value: p.value, ...options, update_minion: no },
     plan(context, { name, value, update_minion, ...rest }) {
       const [variables, args] = [

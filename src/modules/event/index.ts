@@ -1,6 +1,15 @@
-import { defineFunction, type Module } from '../../contract/declare.ts';
-import { p } from '../../contract/params.ts';
-import { Dict, isTruthy, type Value } from '../../lang/values.ts';
+import {
+  defineFunction,
+  defineState,
+  failed,
+  type Module,
+  type Plan,
+  type StateContext,
+  succeeded,
+} from '../../contract/declare.ts';
+import { type Args, p } from '../../contract/params.ts';
+import { callFunction } from '../../contract/registry.ts';
+import { Dict, dict, isTruthy, type Value } from '../../lang/values.ts';
 
 /** True takes all of it, and a list takes those keys. */
 function chosen(from: Dict, choice: Value): Dict {
@@ -42,3 +51,40 @@ const fireMaster = defineFunction({
 });
 
 export const functions: Module['functions'] = [send, fireMaster];
+
+const stateParams = { name: p.text, data: p.dict.optional(), show_changed: p.bool.default(true), kwargs: p.keywords };
+
+function planSend(context: StateContext, { name, data, show_changed, kwargs }: Args<typeof stateParams>): Plan {
+  const changes = show_changed ? dict({ tag: name, data: data ?? null }) : new Dict();
+  return {
+    comment: 'The event would be sent',
+    changes,
+    async apply() {
+      const wasSent = await callFunction(context, 'event.send', [name, data ?? null], kwargs);
+      return wasSent
+        ? succeeded('The event was sent', changes)
+        : failed('master.unreachable', 'There is no master to send the event to');
+    },
+  };
+}
+
+export const states: Module['states'] = [
+  defineState({
+    name: 'event.send',
+    aliases: ['event.fire_master'],
+    doc: 'Sends an event to the master, on every run.',
+    example: 'app/deployed:\n  event.send:\n    - data: {version: 7}',
+    params: stateParams,
+    unsafeToRepeat: true,
+    plan: planSend,
+    react: planSend,
+  }),
+  defineState({
+    name: 'event.wait',
+    doc: 'Sends it only when a state that it watches has changed.',
+    example: 'app/restarted:\n  event.wait:\n    - watch: [service: app]',
+    params: stateParams,
+    plan: () => succeeded(''),
+    react: planSend,
+  }),
+];

@@ -3,15 +3,16 @@ import { readdirSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { defineFunction, type Module } from '../../contract/declare.ts';
 import { p } from '../../contract/params.ts';
+import { joinArguments } from '../../lang/arguments.ts';
 import { str } from '../../lang/repr.ts';
-import { asList } from '../../lang/values.ts';
+import { asList, Dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
 import { jobFunctions } from './jobs.ts';
 import { syncFunctions } from './sync.ts';
 
 const refreshPillar = defineFunction({
   name: 'saltutil.refresh_pillar',
-  aliases: ['saltutil.pillar_refresh'],
+  aliases: ['saltutil.pillar_refresh', 'saltutil.refresh_beacons'],
   doc: 'Compile pillar again. When this returns, the minion and targets on the master both see the new data.',
   example: 'saltutil.refresh_pillar',
   params: { wait: p.notNeeded, timeout: p.notNeeded, clean_cache: p.notNeeded },
@@ -60,12 +61,35 @@ const revokeAuth = defineFunction({
   run: ({ host }) => host.revokeKey(),
 });
 
+function onMaster(kind: 'runner' | 'wheel', example: string) {
+  return defineFunction({
+    name: `saltutil.${kind}`,
+    doc: `Call a ${kind} function, from pillar, a reactor or an orchestration.`,
+    example: `saltutil.${kind} ${example}`,
+    params: {
+      name: p.text,
+      args: p.rest,
+      arg: p.list.default([]),
+      kwarg: p.dict.optional(),
+      saltenv: p.notNeeded,
+      kwargs: p.keywords,
+    },
+    run({ host }, { name, args, arg, kwarg, kwargs }) {
+      if (!host.onMaster)
+        throw new BrineError('unsupported', 'this works only on the master. A minion has publish.runner');
+      return host.onMaster(kind, name, joinArguments([...args, ...arg], new Dict([...(kwarg ?? []), ...kwargs])));
+    },
+  });
+}
+
 export const functions: Module['functions'] = [
   refreshPillar,
   refreshGrains,
   refreshModules,
   clearCache,
   revokeAuth,
+  onMaster('runner', 'manage.up'),
+  onMaster('wheel', 'key.list_all'),
   ...jobFunctions,
   ...syncFunctions,
 ];

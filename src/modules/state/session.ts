@@ -181,7 +181,10 @@ function sessionOn(
   };
   const run = async (plan: RunPlan) => {
     const mode = args.mock ? 'mock' : setting(opts, 'test') ? 'test' : 'apply';
-    const mayContinue = (id: string) => waitOutPause(context, id);
+    const mayContinue = async (id: string) => {
+      await given.job.beforeState?.(id);
+      return waitOutPause(context, id);
+    };
     const record = await runPlan(context, plan, { mode, reloadPillar, mayContinue, ledger });
     writePauses(context, context.job.jid, new Dict());
     const failed = firstFailure(plan, record);

@@ -72,7 +72,8 @@ function commandOptions({ low }: LowState): Dict {
 
 async function succeeds(context: Context, command: string, options = new Dict()): Promise<boolean> {
   const kwargs = new Dict([...options, ...dict({ python_shell: true, ignore_retcode: true })]);
-  return (await callFunction(quietly(context), 'cmd.retcode', [command], kwargs)) === 0;
+  const unheard = { ...context, job: { ...context.job, output: undefined } };
+  return (await callFunction(quietly(unheard), 'cmd.retcode', [command], kwargs)) === 0;
 }
 
 async function functionHolds(context: Context, entry: Dict, warn: (text: string) => void): Promise<boolean> {

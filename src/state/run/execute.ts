@@ -30,7 +30,7 @@ export interface Task {
   /** Called once the conditions have let the state through. */
   readonly onStart?: () => void;
   /** Called before a plan is applied. `isUnsafe` if it must not be applied twice. */
-  readonly beforeApply?: (plan: Plan, how: { isReaction: boolean; isUnsafe: boolean }) => void;
+  readonly beforeApply?: (plan: Plan, how: { isReaction: boolean; isUnsafe: boolean }) => Promise<void>;
   readonly canResume?: () => boolean;
   /** An earlier process of this job died while it applied this state's plan. */
   readonly cutShort?: CutShort | undefined;
@@ -198,7 +198,10 @@ class Execution {
     const { apply: _apply, ...predicted } = observed;
     if (this.task.mode !== 'apply') return { ...predicted, result: null };
     this.warnings.push(...(observed.warnings ?? []));
-    this.task.beforeApply?.(observed, { isReaction, isUnsafe: isReaction || this.declaration.unsafeToRepeat === true });
+    await this.task.beforeApply?.(observed, {
+      isReaction,
+      isUnsafe: isReaction || this.declaration.unsafeToRepeat === true,
+    });
     return observed.apply();
   }
 }

@@ -64,10 +64,10 @@ export class Ledger {
     throw new BrineError('interrupted', 'The run was begun by a newer release of Brine, so this one cannot resume it');
   }
 
-  intend(slot: number, intent: Intent): void {
+  async intend(slot: number, intent: Intent): Promise<void> {
     const { count, daemon } = this.checkpoints;
     this.note('intent', { ...intent, slot, commit: count + 1, boot: bootIdentity(), daemon });
-    this.checkpoints.commit();
+    await this.checkpoints.commit();
   }
 
   /** The states that were cut short, by slot. */

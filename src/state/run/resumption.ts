@@ -69,22 +69,22 @@ export class Resumption {
     return {
       cutShort: this.#cutShort.get(slot),
       canResume: () => this.ledger.checkpoints.isResumable,
-      beforeApply: (plan, { isReaction, isUnsafe }) => {
+      beforeApply: async (plan, { isReaction, isUnsafe }) => {
         if (!isUnsafe && !this.#watched.has(slot)) return;
         // Some states predict no details, and a watcher hears only of changes that are not empty.
         const changes = plan.changes.size > 0 ? plan.changes : dict({ planned: plan.comment });
         this.#intended.add(slot);
-        this.ledger.intend(slot, { ...timing, isReaction, changes });
+        await this.ledger.intend(slot, { ...timing, isReaction, changes });
       },
     };
   }
 
   /** A result that changed nothing can be had again, so it waits for the next commit. */
-  finished(slot: number, result: RecordedResult): void {
+  async finished(slot: number, result: RecordedResult): Promise<void> {
     const { ledger, record } = this;
     if (ledger.checkpoints.refusal !== undefined) return;
     ledger.note('result', { slot, result, halted: record.halted });
     const wasUnderWay = this.#intended.has(slot) || this.#cutShort.delete(slot);
-    if (wasUnderWay || (result.result !== null && result.changes.size > 0)) ledger.checkpoints.commit();
+    if (wasUnderWay || (result.result !== null && result.changes.size > 0)) await ledger.checkpoints.commit();
   }
 }

@@ -202,7 +202,7 @@ class Runner {
       const stopsRun = isTruthy(state.low.get('failhard') ?? setting(context.opts, 'failhard'));
       if (stopsRun && this.options.mode !== 'test') record.halted ??= 'failhard';
     }
-    this.#resumption?.finished(slot, result);
+    await this.#resumption?.finished(slot, result);
     await this.#announce(state, result);
     return result;
   }

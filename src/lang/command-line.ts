@@ -1,8 +1,8 @@
 // Reads a function's arguments from the command line, where each is YAML unless it only resembles it.
-import { joinArguments } from '../lang/arguments.ts';
-import { plainSource, SourceError } from '../lang/source.ts';
-import { Dict, PyObject, type Value } from '../lang/values.ts';
-import { loadYaml } from '../lang/yaml/load.ts';
+import { joinArguments } from './arguments.ts';
+import { plainSource, SourceError } from './source.ts';
+import { Dict, PyObject, type Value } from './values.ts';
+import { loadYaml } from './yaml/load.ts';
 
 const NAMED = /^([\p{L}_][\p{L}\p{N}_.-]*)=(?!=)(.*)$/su;
 

@@ -1,7 +1,7 @@
 import { encodeWithin } from '../link/codec.ts';
 import { type Answer, explanation } from '../link/job.ts';
 import { MAX_RESULT_BYTES } from '../link/limits.ts';
-import type { Execution } from '../runtime/execute.ts';
+import type { Execution } from './execute.ts';
 import { messageOf } from '../system/failure.ts';
 
 /** The answer for a function that ran. If its result cannot travel, the answer says so and what the outcome was. */

@@ -1,0 +1,39 @@
+// Starts what a master does of its own accord: stored jobs, the reactor, the schedule, presence events and returners.
+import type { Control } from '../client/control-api.ts';
+import { dropIdleCursors } from '../store/cursors.ts';
+import type { Chores } from './chores.ts';
+import { eventReturners } from './event-return.ts';
+import type { Lease } from './lease.ts';
+import { LogReader, type Reader } from './log-reader.ts';
+import { announcePresence } from './presence-events.ts';
+import { Reactor } from './reactor/reactor.ts';
+import { RunService } from './runs/service.ts';
+import { keepSchedule } from './schedule.ts';
+import type { Services } from './services.ts';
+
+const TIDY_MS = 30_000;
+/** A master that wants a cursor takes it over well within this time. */
+const IDLE_CURSOR_MS = 60_000;
+
+export async function startAutomation(
+  services: Services,
+  lease: Lease,
+  control: Control,
+  chores: Chores,
+  helperScript: URL,
+) {
+  const { store } = services;
+  const reactor = new Reactor(services, helperScript);
+  chores.onStop(() => reactor.stop());
+  const readers: Reader[] = [...(reactor.rules.length > 0 ? [reactor] : []), ...eventReturners(services)];
+  for (const reader of readers) await new LogReader(store, lease, reader).start(chores);
+  const wanted = readers.map(({ name }) => name);
+  chores.every(TIDY_MS, 'dropping unused cursors', () =>
+    store.write(async (transaction) => {
+      if (lease.steadyMsAt(transaction.now) > IDLE_CURSOR_MS) await dropIdleCursors(transaction, wanted);
+    }),
+  );
+  new RunService(services, lease, control, new URL('master-run.js', helperScript)).start(chores);
+  await keepSchedule(services, chores);
+  announcePresence(services, chores);
+}

@@ -1,0 +1,108 @@
+// Copies results to returners. Each has its own queue, so one that is down holds up neither a job nor another returner.
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Config } from '../config/load.ts';
+import { setting } from '../config/settings.ts';
+import { str } from '../lang/repr.ts';
+import { Dict, dict } from '../lang/values.ts';
+import { decodeDict, decodeValue, encodeValue } from '../link/codec.ts';
+import { type Answer, type JobSpec, shownArguments } from '../link/job.ts';
+import { requireReturner, sendTo } from '../returners/index.ts';
+import { Options, Rejected } from '../returners/returner.ts';
+import { answerOf } from '../runtime/answer.ts';
+import type { Execution } from '../runtime/execute.ts';
+import { failureCodeOf, failureToDict, messageOf } from '../system/failure.ts';
+import type { Logger } from '../system/log.ts';
+import type { MinionData } from './context.ts';
+import { Spool } from './spool.ts';
+
+function returnerNames({ opts }: Config, { returners }: Pick<JobSpec, 'returners'>): string[] {
+  return [
+    ...new Set([...(returners?.names ?? []), ...setting(opts, 'return').flatMap((each) => each.split(','))]),
+  ].filter(Boolean);
+}
+
+/** The result with the job's own choice of settings. */
+function parcelOf(id: string, jid: string, spec: JobSpec, answer: Answer): Dict {
+  const { status, retcode, failure } = answer;
+  const outcome = { return: decodeValue(answer.value), retcode, success: status === 'succeeded', status };
+  const about = { id, jid, fun: spec.fun, fun_args: shownArguments(spec.arg), schedule: spec.schedule };
+  const data = dict({
+    ...about,
+    ...outcome,
+    failure: failure && failureToDict(failure),
+    metadata: spec.metadata ?? undefined,
+  });
+  return dict({ data, config: spec.returners?.config, kwargs: spec.returners?.kwargs });
+}
+
+function sendParcel(name: string, parcel: Dict, { opts }: Config, { grains, pillar }: MinionData): Promise<void> {
+  const [data, config, kwargs] = [parcel.get('data'), parcel.get('config'), parcel.get('kwargs')];
+  const own = {
+    config: config === undefined ? undefined : str(config),
+    kwargs: kwargs instanceof Dict ? kwargs : undefined,
+  };
+  return sendTo(
+    name,
+    { kind: 'result', data: data instanceof Dict ? data : new Dict() },
+    new Options(name, [opts, grains, pillar], own),
+  );
+}
+
+/** For `brine-call`, which is not there to try again. */
+export async function returnOnce(
+  config: Config,
+  log: Logger,
+  data: MinionData,
+  { jid, spec, execution }: { jid: string; spec: JobSpec; execution: Execution },
+) {
+  for (const name of returnerNames(config, spec)) {
+    await sendParcel(name, parcelOf(data.id, jid, spec, answerOf(execution)), config, data).catch((error) =>
+      log.error(`The result did not reach ${name}: ${messageOf(error)}`),
+    );
+  }
+}
+
+export class Returns {
+  readonly #folder: string;
+  readonly #spools = new Map<string, Spool>();
+
+  constructor(
+    private readonly config: Config,
+    private readonly data: MinionData,
+    private readonly log: Logger,
+  ) {
+    this.#folder = join(config.folders.data, 'returns');
+    for (const name of existsSync(this.#folder) ? readdirSync(this.#folder) : []) this.#spool(name);
+  }
+
+  add(jid: string, spec: JobSpec, load: () => Answer): void {
+    for (const name of returnerNames(this.config, spec)) {
+      try {
+        requireReturner(name);
+        this.#spool(name).add(encodeValue(parcelOf(this.data.id, jid, spec, load())));
+      } catch (error) {
+        this.log.error(`The result of job ${jid} does not go to a returner: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  #spool(name: string): Spool {
+    const deliver = async (item: Buffer) => {
+      let parcel: Dict | undefined;
+      try {
+        await sendParcel(name, (parcel = decodeDict(item)), this.config, this.data);
+      } catch (error) {
+        // A job's own bad settings never get better, and would hold up every later result.
+        const isOwnFault =
+          failureCodeOf(error) === 'config.invalid' && (parcel?.has('kwargs') || parcel?.has('config'));
+        if (parcel && !isOwnFault && !(error instanceof Rejected)) throw error;
+        this.log.error(`A result for ${name} is dropped: ${messageOf(error)}`);
+      }
+    };
+    const spool =
+      this.#spools.get(name) ?? new Spool(join(this.#folder, name), { what: `results for ${name}`, deliver }, this.log);
+    this.#spools.set(name, spool);
+    return spool;
+  }
+}
