@@ -13,7 +13,7 @@ import { LOG_LEVELS } from '../system/log.ts';
 import { BRINE_VERSION } from '../system/version.ts';
 import { say, warn } from './streams.ts';
 
-export const EXIT = { ok: 0, failure: 1, usage: 2, noMinions: 2, interrupted: 130 } as const;
+export const EXIT = { ok: 0, failure: 1, usage: 64, noMinions: 2, interrupted: 130 } as const;
 
 export interface CommonFlags {
   configDir?: string;
@@ -111,10 +111,21 @@ function saltfileWords(command: Command, words: readonly string[]): string[] {
   });
 }
 
-function respell(words: readonly string[]): string[] {
+/** As in Salt, the start of a long option stands for it if it starts no other: `--state-out=terse`. */
+function fullSpelling(command: Command, flag: string): string {
+  const longs = command.options.flatMap(({ long }) => long ?? []);
+  if (SPELLINGS.has(flag) || longs.includes(flag)) return SPELLINGS.get(flag) ?? flag;
+  const meanings = [...longs, ...SPELLINGS.keys()]
+    .filter((each) => each.startsWith(flag))
+    .map((each) => SPELLINGS.get(each) ?? each);
+  const [only, ...others] = new Set(meanings.filter((each) => longs.includes(each)));
+  return only !== undefined && others.length === 0 ? only : flag;
+}
+
+function respell(command: Command, words: readonly string[]): string[] {
   const end = words.includes('--') ? words.indexOf('--') : words.length;
   return words.map((word, index) =>
-    index < end ? word.replace(/^--[\w-]+/, (flag) => SPELLINGS.get(flag) ?? flag) : word,
+    index < end ? word.replace(/^--[\w-]+(?==|$)/, (flag) => fullSpelling(command, flag)) : word,
   );
 }
 
@@ -127,7 +138,7 @@ export async function runCommand<Flags extends CommonFlags>(
   try {
     const words = process.argv.slice(2);
     if (words.includes('--args-stdin')) words.push(...readFileSync(0, 'utf8').split(/\r?\n/).filter(Boolean));
-    command.parse(respell([...saltfileWords(command, words), ...words]), { from: 'user' });
+    command.parse(respell(command, [...saltfileWords(command, words), ...words]), { from: 'user' });
     status = await main(command.opts<Flags>(), command.args);
   } catch (error) {
     const failed = command.opts().detailedExitCodes ? detailedStatus([failureCodeOf(error)]) : EXIT.failure;

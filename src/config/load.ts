@@ -1,4 +1,5 @@
 // Reads the `master` or `minion` file with its includes, and checks it.
+import { isUtf8 } from 'node:buffer';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { str } from '../lang/repr.ts';
@@ -91,13 +92,19 @@ function readEntries(role: Role, mainFile: string): Entries {
 
 /** A YAML file that holds a dict. One that is missing or empty is an empty dict. */
 export function readYamlDict(file: string): Dict {
-  let text: string;
+  let bytes: Buffer;
   try {
-    text = readFileSync(file, 'utf8');
+    bytes = readFileSync(file);
   } catch (error) {
     if (errorCode(error) === 'ENOENT') return new Dict();
     throw new BrineError('config.invalid', `cannot read ${file}: ${messageOf(error)}`);
   }
+  const text = bytes.toString();
+  const strayLine = bytes
+    .toString('latin1')
+    .split('\n')
+    .findIndex((line) => !/^\s*#/.test(line) && !isUtf8(Buffer.from(line, 'latin1')));
+  if (strayLine >= 0) throw invalid({ file, line: strayLine + 1 }, 'this is not UTF-8; save the file in that encoding');
   const content = loadYaml(plainSource(text, file)) ?? new Dict();
   if (content instanceof Dict) return content;
   const line = text.split('\n').findIndex((each) => !/^\s*(#|---|$)/.test(each)) + 1;

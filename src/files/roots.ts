@@ -1,8 +1,18 @@
 // Serves files from folders on this host: `file_roots` and `pillar_roots`.
 import { createHash } from 'node:crypto';
-import { createReadStream, readdirSync, readFileSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
+import {
+  createReadStream,
+  type Dirent,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from 'node:fs';
 import { join, posix, sep } from 'node:path';
-import { errorCode } from '../system/failure.ts';
+import { BrineError, errorCode } from '../system/failure.ts';
 import type { FileClient, FileListing, ServedFile } from './client.ts';
 
 /** The folders of each environment; the first that has a file supplies it. `__env__` stands for any other name. */
@@ -16,7 +26,8 @@ export interface RootOptions {
   readonly ignoreSymlinks?: boolean;
   /** `file_ignore_glob` and `file_ignore_regex`. */
   readonly isIgnored?: (path: string) => boolean;
-  readonly onEscapingLink?: (path: string) => void;
+  /** Told of what is in the roots and is not served, with the reason as a sentence. */
+  readonly onLeftOut?: (path: string, reason: string) => void;
 }
 
 export interface LocalFile extends ServedFile {
@@ -26,6 +37,7 @@ export interface LocalFile extends ServedFile {
 }
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG']);
+const HOUSEKEEPING = /(^|\/)(lost\+found|\.git|\.hg|\.svn)\//;
 const HASH_AT_ONCE_BYTES = 1 << 20;
 
 /** The plain form of a path within the roots, or undefined if it would leave them. */
@@ -82,7 +94,7 @@ export class RootFiles implements FileClient {
       const root = unlessAbsent(() => realpathSync.native(folder));
       return root !== undefined && (real === root || real.startsWith(root.endsWith(sep) ? root : root + sep));
     });
-    if (!isInside) this.options.onEscapingLink?.(full);
+    if (!isInside) this.options.onLeftOut?.(full, 'it leads out of the file roots. Add its target to file_roots.');
     return isInside ? real : undefined;
   }
 
@@ -92,11 +104,16 @@ export class RootFiles implements FileClient {
     const visit = (folder: string, prefix: string, ancestors: readonly string[]): void => {
       const real = unlessAbsent(() => realpathSync.native(folder));
       if (real === undefined || ancestors.includes(real)) return;
-      const entries = unlessAbsent(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+      const entries = entriesOf(folder, prefix);
+      if (!entries) return;
       if (prefix && entries.length === 0) emptyDirectories.add(prefix.slice(0, -1));
       for (const entry of entries) {
         const [full, path] = [join(folder, entry.name), prefix + entry.name];
         if (this.options.isIgnored?.(path)) continue;
+        if (entry.name.includes('\ufffd') && !lstatSync(full, { throwIfNoEntry: false })) {
+          this.options.onLeftOut?.(full, 'its name is not UTF-8.');
+          continue;
+        }
         const isLink = entry.isSymbolicLink();
         if (isLink && this.options.ignoreSymlinks) continue;
         if (isLink && !symlinks.has(path)) symlinks.set(path, readlinkSync(full));
@@ -115,6 +132,21 @@ export class RootFiles implements FileClient {
       emptyDirectories: [...emptyDirectories].sort(),
       symlinks,
     };
+  }
+}
+
+/**
+ * A master that runs as its own user often cannot read `lost+found` or `.git`. Any other closed folder is an error:
+ * passing for empty, it would have `clean` delete its copies.
+ */
+function entriesOf(folder: string, prefix: string): Dirent[] | undefined {
+  try {
+    return unlessAbsent(() => readdirSync(folder, { withFileTypes: true }));
+  } catch (error) {
+    if (errorCode(error) !== 'EACCES') throw error;
+    if (HOUSEKEEPING.test(prefix)) return undefined;
+    const advice = 'Let its user read that folder, or name it in file_ignore_glob.';
+    throw new BrineError('permission.denied', `Brine may not read ${folder}. ${advice}`, { cause: error });
   }
 }
 

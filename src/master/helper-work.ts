@@ -24,10 +24,9 @@ const SETTLED_MS = 2000;
 
 export function helperHandlers(config: Config, log: Logger): Handlers<HelperApi> {
   const throttle = new Throttle();
-  const onEscapingLink = (path: string) =>
-    throttle.allows(path) &&
-    log.warning(`${path} is not served: it leads out of the file roots. Add its target to file_roots.`);
-  const roots = () => fileRoots(config.opts, { confine: true, onEscapingLink });
+  const onLeftOut = (path: string, reason: string) =>
+    throttle.allows(path) && log.warning(`${path} is not served: ${reason}`);
+  const roots = () => fileRoots(config.opts, { confine: true, onLeftOut });
 
   const hashes = new Map<string, { version: string; hash: Promise<string> }>();
   const hashOf = (file: LocalFile): Promise<string> => {

@@ -7,7 +7,6 @@ import { highstateLines } from './highstate.ts';
 import { keyLines } from './keys.ts';
 import { nestedLines } from './nested.ts';
 import { linesOf, type Paint } from './style.ts';
-import { profileLines, tableLines } from './tables.ts';
 
 export interface Presentation {
   readonly opts: Dict;
@@ -41,8 +40,11 @@ const OUTPUTTERS = new Map<string, Outputter>(
       [...runsIn(data)].flatMap(([host, run]) => highstateLines(str(host), run, paint, opts, isFailure)),
     ),
     key: forDicts((data, { paint }) => keyLines(data, paint)),
-    profile: forDicts((data, { paint }) => profileLines(data, paint)),
-    table: (data, { paint }) => tableLines(data, paint),
+    async profile(data, presentation) {
+      const { profileLines } = await import('./tables.ts');
+      return data instanceof Dict ? profileLines(data, presentation.paint) : nested(data, presentation);
+    },
+    table: async (data, { paint }) => (await import('./tables.ts')).tableLines(data, paint),
     json(data, { opts }) {
       const given = setting(opts, 'output_indent');
       const indent = typeof given === 'number' ? given : 4;

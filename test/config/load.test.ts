@@ -35,6 +35,8 @@ test.each([
   ['master_type: func', /bad\.conf:1: 'master_type: func' is not supported/],
   ['# note\nmaster salt', /bad\.conf:2: expected lines of 'name: value'/],
   ['id: a\n master: b: c', /bad\.conf:2/],
+  [Buffer.from('# caf\xe9\npassword: caf\xe9', 'latin1'), /bad\.conf:2: this is not UTF-8/],
+  [Buffer.from('\ufeffid: a', 'utf16le'), /bad\.conf:1: this is not UTF-8/],
   ['brine: 1', /bad\.conf:1: 'brine' must be a dict/],
 ])('%j is an error with its place', (text, message) => {
   expect(() => load({ 'minion.d/bad.conf': text })).toThrow(message);

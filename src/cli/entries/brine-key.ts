@@ -77,11 +77,11 @@ async function change(
   chosen: KeyName[],
   flags: Flags,
 ): Promise<number> {
-  if (!flags.yes) {
+  if (!flags.yes || !(flags.quiet || flags.out)) {
     say(`The following keys are going to be ${DONE[action]}:`);
     await printer.print(bySection(chosen), { outputter: 'key' });
-    if (!(await confirm(action !== 'delete'))) return EXIT.ok;
   }
+  if (!flags.yes && !(await confirm(action !== 'delete'))) return EXIT.ok;
   // Accepting both keys of one id would let the rival replace the first at once.
   const pendingIds = new Set(chosen.flatMap(({ id, state }) => (state === 'denied' ? [] : [id])));
   const keys = chosen.filter(({ id, state }) => action === 'delete' || state !== 'denied' || !pendingIds.has(id));
@@ -124,7 +124,6 @@ await runCommand<Flags>(command, async (flags) => {
     const chosen = matching(keys, ids).filter(({ state }) => states.includes(state));
     if (chosen.length > 0) return change(control, printer, selector, chosen, flags);
     if (!flags.quiet) warn(`'${ids}' matches no ${selector === 'delete' ? '' : `${states.join(' or ')} `}key.`);
-    return selector === 'delete' ? EXIT.failure : EXIT.ok;
   }
   return EXIT.ok;
 });

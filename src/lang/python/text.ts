@@ -84,7 +84,7 @@ export function capitalize(text: string): string {
   return upper + expanded.join('').toLowerCase() + text.slice(first.length).toLowerCase();
 }
 
-function title(text: string): string {
+export function title(text: string): string {
   return text.replace(/\p{Cased}+/gu, capitalize);
 }
 
