@@ -65,7 +65,7 @@ function table(
   paint: Paint,
 ): string[] {
   const widest = (texts: string[], most: number) =>
-    Math.min(Math.floor(most), Math.max(...texts.map(({ length }) => length)));
+    Math.min(Math.floor(most), Math.max(...texts.map((text) => escapeControls(text).length)));
   const whoWidth = widest(
     rows.map(([who]) => who),
     width / 4,

@@ -60,7 +60,7 @@ export const send: Returner['send'] = async (item, options) => {
       .join(' ')
       .replace(/\p{C}+/gu, ' ')
       .slice(0, MAX_SUBJECT),
-    text: `${bodyOf(item)}\n`,
+    text: `${bodyOf(item)}\n`.replaceAll('\n', '\r\n'),
   };
   await transport.sendMail(mail).catch((error: { responseCode?: number; command?: string }) => {
     // A refusal of the login or an address is for the settings to put right, and then every mail will go.
