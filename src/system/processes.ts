@@ -67,17 +67,21 @@ export interface Tree {
   readonly marker?: string;
   /** Leaves out marked processes that were started before this many checkpoints. */
   readonly since?: number;
+  /** So does every process that has this `NAME=value` in its environment. */
+  readonly assignment?: string;
   /** Left out, with whatever belongs only through them. */
   readonly spare?: readonly number[];
 }
 
-export function treeMembers({ root, marker, since = 0, spare = [] }: Tree): number[] {
+export function treeMembers({ root, marker, since = 0, assignment, spare = [] }: Tree): number[] {
   const all = readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? (statusOf(Number(name)) ?? []) : []));
   const candidates = all.filter(({ pid }) => pid !== process.pid && !spare.includes(pid));
   const isMarked = (pid: number) => {
-    if (marker === undefined) return false;
-    const [, after] = `\0${readProc(`${pid}/environ`)}`.split(`\0${JOB_MARKER}=${marker}#`);
-    return after !== undefined && parseInt(after) >= since;
+    if (marker === undefined && assignment === undefined) return false;
+    const environment = `\0${readProc(`${pid}/environ`)}`;
+    if (assignment !== undefined && environment.includes(`\0${assignment}\0`)) return true;
+    const [, after] = environment.split(`\0${JOB_MARKER}=${marker}#`);
+    return marker !== undefined && after !== undefined && parseInt(after) >= since;
   };
   const members = new Set(
     candidates.filter(({ pid, session }) => pid === root || session === root || isMarked(pid)).map(({ pid }) => pid),

@@ -54,6 +54,8 @@ export const MAX_OUTPUT_BYTES = 16 << 20;
 /** How long output is awaited from background children after the program itself has exited. */
 const LINGER_MS = 5000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
+/** Marks the processes of a program that has a timeout, so that those whose parent has ended are still found. */
+const TIMED_MARKER = 'BRINE_COMMAND';
 
 /** Throws `cmd.not_started` if it cannot start. A non-zero status is a result, not an error. */
 export async function runProgram(argv: readonly string[], options: ProgramOptions = {}): Promise<ProgramResult> {
@@ -63,9 +65,11 @@ export async function runProgram(argv: readonly string[], options: ProgramOption
   const [stdout, stderr] = [new Output(limit, outPipe, options.onOutput), new Output(limit, errPipe, options.onOutput)];
   const timers: NodeJS.Timeout[] = [];
   let timedOut = false;
+  const mark = `${process.pid}.${process.hrtime.bigint()}`;
+  const env = options.timeoutMs === undefined ? options.env : { ...(options.env ?? process.env), [TIMED_MARKER]: mark };
   try {
     const writers = [outPipe?.writer ?? 'pipe', (options.mergeStderr ? outPipe : errPipe)?.writer ?? 'pipe'] as const;
-    const child = await start(argv, options, writers, false).finally(() => {
+    const child = await start(argv, { ...options, env }, writers, false).finally(() => {
       for (const pipe of [outPipe, errPipe]) if (pipe) closeSync(pipe.writer);
     });
     const pid = child.pid!;
@@ -74,7 +78,7 @@ export async function runProgram(argv: readonly string[], options: ProgramOption
     if (options.timeoutMs !== undefined && options.timeoutMs <= MAX_TIMER_MS) {
       const end = () => {
         timedOut = true;
-        void signalTree(pid, 'SIGKILL');
+        signalTree({ root: pid, assignment: `${TIMED_MARKER}=${mark}` }, 'SIGKILL');
       };
       timers.push(setTimeout(end, options.timeoutMs));
     }

@@ -37,8 +37,11 @@ test('output beyond the limit is counted and dropped', async () => {
   expect([status, stdout]).toEqual([0, 'y\ny\n\n[999996 more bytes of output were dropped]']);
 });
 
-test('a timeout ends descendants, also in another session', async () => {
-  const { timedOut, stdout } = await shell('setsid sleep 60 & echo $!; wait', { timeoutMs: 500 });
+test.each([
+  ['in another session', 'setsid sleep 60 & echo $!; wait'],
+  ['whose parent has ended', '(sleep 60 & echo $!); sleep 60'],
+])('a timeout ends descendants, also one %s', async (_, script) => {
+  const { timedOut, stdout } = await shell(script, { timeoutMs: 500 });
   const child = Number(stdout);
   expect([timedOut, child > 0]).toEqual([true, true]);
   onTestFinished(() => isAlive(child) && process.kill(child));
