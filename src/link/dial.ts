@@ -20,6 +20,10 @@ export interface DialOptions {
   readonly localAddress?: string | undefined;
   /** The authorities that a `wss://` balancer's certificate is checked against. */
   authorities(): string | undefined;
+  /** Addresses that let this host down, the latest last. Each is tried after those that did not. */
+  readonly letDowns?: readonly string[];
+  /** Called with the address that won the race, whatever comes of it. */
+  readonly onConnected?: (address: string) => void;
   /** Abandons the attempt. */
   readonly signal?: AbortSignal;
 }
@@ -113,7 +117,10 @@ export async function dial(address: Address, options: DialOptions): Promise<{ tl
     const found = await Promise.race([options.resolver.resolve(address.host), aborted]);
     timer.refresh();
     step = 'connecting';
-    tcp = await connectFirst(interleaved(found), address.port, options.localAddress, signal);
+    const { letDowns = [] } = options;
+    const hosts = interleaved(found).sort((left, right) => letDowns.indexOf(left) - letDowns.indexOf(right));
+    tcp = await connectFirst(hosts, address.port, options.localAddress, signal);
+    options.onConnected?.(tcp.remoteAddress ?? '');
     step = 'opening the WebSocket';
     const stream = address.url ? await openTunnel(tcp, address, options.authorities(), signal) : tcp;
     step = 'the TLS handshake';

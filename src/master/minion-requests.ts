@@ -7,7 +7,7 @@ import { decodeSpec } from '../link/job.ts';
 import type { Handlers } from '../link/peer.ts';
 import type { MasterApi } from '../link/protocol.ts';
 import { mayUseTag } from '../link/tags.ts';
-import { markRunning, reconcile, recordAnswer, recordProgress, settle } from '../store/assignments.ts';
+import { markRunning, reconcile, recordAnswer, settle } from '../store/assignments.ts';
 import { appendEvent } from '../store/events.ts';
 import { createJob, jobByKey } from '../store/jobs.ts';
 import { announceStart, storeMinionData } from '../store/minions.ts';
@@ -19,6 +19,7 @@ import type { Dispatcher } from './dispatcher.ts';
 import { changeKeys } from './key-changes.ts';
 import type { Lease } from './lease.ts';
 import { peerHandlers } from './peer-requests.ts';
+import { progressRecorder } from './progress-recorder.ts';
 import type { Services } from './services.ts';
 import { Session, type Visitor } from './sessions.ts';
 
@@ -126,8 +127,7 @@ export function daemonHandlers(
       return null;
     },
     'job.started': ({ jid, pid }) => write((transaction) => markRunning(transaction, { jid, minion: id }, pid)),
-    'job.progress': ({ jid, progress }) =>
-      write((transaction) => recordProgress(transaction, { jid, minion: id }, progress)),
+    'job.progress': progressRecorder(id, write),
     async 'job.finish'({ jid, answer }) {
       const isNew = await write((transaction) => recordAnswer(transaction, { jid, minion: id }, answer));
       if (!isNew) serving.log.debug(`Minion ${id} answered job ${jid}, which is not open on it`);

@@ -49,6 +49,7 @@ const HEALTHY_MS = 5000;
 const AFTER_DISMISSAL_MS = 10_000;
 const REPEAT_COMPLAINT_MS = 600_000;
 const STORE_RETRY_MS = 1000;
+const MAX_LET_DOWNS = 64;
 
 export function masterAddresses({ opts }: Config): Address[] {
   const addresses = setting(opts, 'master').map((text) => parseAddress(text, setting(opts, 'master_port')));
@@ -63,6 +64,8 @@ export class MasterLink {
   readonly #instance = randomUUID();
   readonly #wakers = new Set<() => void>();
   readonly #complaints = new Map<string, number>();
+  /** A frozen master still accepts connections, and would win every race among the addresses of one name. */
+  #letDowns: string[] = [];
   /** Aborted to cut short the present attempt or the pause after it. */
   #turn = new AbortController();
   #peer: MasterPeer | undefined;
@@ -89,12 +92,18 @@ export class MasterLink {
       !this.#isStopped;
     ) {
       const { signal } = (this.#turn = new AbortController());
-      const address = addresses[next++ % addresses.length]!;
-      const connection = await this.#connect(address, signal);
+      const address = addresses[next % addresses.length]!;
+      let reached: string | undefined;
+      const connection = await this.#connect(address, signal, (ip) => (reached = ip));
       if (connection) {
         stopWatching();
         await this.#serve(address, connection);
         stopWatching = watchForNewAddress(onNewAddress);
+      }
+      // A connection that this host gave up says nothing against its master, and the next one may be down.
+      if (!connection || !signal.aborted) {
+        next++;
+        if (reached) this.#letDowns = [...this.#letDowns.filter((ip) => ip !== reached), reached].slice(-MAX_LET_DOWNS);
       }
       const delay = connection?.peer.wasDismissed ? AFTER_DISMISSAL_MS : this.#nextDelay();
       await sleep(delay, undefined, { signal }).catch(() => {});
@@ -163,9 +172,13 @@ export class MasterLink {
     });
   }
 
-  async #connect(address: Address, signal: AbortSignal): Promise<Connection | undefined> {
+  async #connect(
+    address: Address,
+    signal: AbortSignal,
+    onConnected: (ip: string) => void,
+  ): Promise<Connection | undefined> {
     try {
-      return await this.#greet(address, signal);
+      return await this.#greet(address, signal, onConnected);
     } catch (error) {
       this.#setDown(`cannot join master ${formatAddress(address)}: ${messageOf(error)}`, error instanceof Refused);
       return undefined;
@@ -185,11 +198,13 @@ export class MasterLink {
     if (performance.now() - began > HEALTHY_MS) this.#failures = 0;
   }
 
-  async #greet(address: Address, signal: AbortSignal): Promise<Connection> {
+  async #greet(address: Address, signal: AbortSignal, onConnected: (ip: string) => void): Promise<Connection> {
     const { config, id, identity, role, journal = '', handlers = {}, log, track = untracked } = this.options;
     const { tls, tcp } = await dial(address, {
       identity,
       signal,
+      onConnected,
+      letDowns: this.#letDowns,
       resolver: this.#resolver,
       localAddress: setting(config.opts, 'source_address') || undefined,
       authorities: () => trustedAuthorities(config.opts),

@@ -324,6 +324,9 @@ export async function abandonJobs(transaction: Transaction, minion: string, why:
     await settle(transaction, { jid, minion }, neverStarted(why), ['queued']);
     await settle(transaction, { jid, minion }, lost(why), ['sent', 'running']);
   }
+  // Nor is one sent again if the same host is accepted once more. Its late result is still taken.
+  const unanswered = db.updateTable('assignments').where('minion', '=', minion).where('status', '=', 'lost');
+  await unanswered.set({ journal: null }).execute();
 }
 
 /** After a restore, when any of them may have run since the backup. None is ever sent again. */

@@ -5,14 +5,15 @@
 import { randomUUID } from 'node:crypto';
 import { type LookupFunction, Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from 'kysely';
+import { PostgresDialect, type PostgresPool, sql } from 'kysely';
 import pg from 'pg';
 import { RemoteClock } from '../link/clock.ts';
 import { steadyNow } from '../link/heartbeat.ts';
 import type { Resolver } from '../link/resolver.ts';
-import { BrineError, errorCode, messageOf } from '../system/failure.ts';
-import { type Engine, StoreUnavailable } from './engine.ts';
+import { BrineError } from '../system/failure.ts';
+import type { Engine } from './engine.ts';
 import { News } from './news.ts';
+import { guardedPool } from './postgres-pool.ts';
 
 /** "brine" in ASCII, as the two halves by which `pg_locks` names it. */
 const LOCK = [0x62, 0x72696e65] as const;
@@ -24,11 +25,6 @@ const CONNECT_MS = 3000;
 const QUERY_MS = 30_000;
 const LISTEN_CHECK_MS = 10_000;
 const RELISTEN_MS = 1000;
-
-/** Connection, resources, shutdown, a turn that was taken away, and a server that has become a standby. */
-const UNAVAILABLE_STATES = /^(08|53[023]|57|25P03|25006)/;
-/** A failed login, and a database that does not exist. */
-const REFUSED_STATES = /^(28|3D)/;
 
 export function postgresEngine(url: string, resolver: Resolver): Engine {
   const label = withoutPassword(url);
@@ -43,15 +39,13 @@ export function postgresEngine(url: string, resolver: Resolver): Engine {
       getTypeParser: (id, format) => (id === pg.types.builtins.INT8 ? Number : pg.types.getTypeParser(id, format)),
     },
   };
-  // A connection that breaks while idle is dropped by the pool, and the next query says what is wrong.
-  const pool = new pg.Pool({ ...settings, max: 5, idleTimeoutMillis: 60_000 }).on('error', () => {});
-  pool.on('connect', (client) => client.on('error', () => {}));
+  const pool = guardedPool(settings, label);
   const clock = new RemoteClock();
   const sender = randomUUID();
 
   return {
     label,
-    dialect: new PostgresDialect({ pool: guarded(pool, label) }),
+    dialect: new PostgresDialect({ pool }),
     isShared: true,
     types: {
       text: 'text collate "C"',
@@ -116,52 +110,15 @@ function withoutPassword(url: string): string {
 }
 
 /** The server's own timeout misses a master that froze in the middle of sending a query or of reading its rows. */
-async function evictSilentHolder(pool: pg.Pool): Promise<void> {
-  await pool.query(
+async function evictSilentHolder(pool: PostgresPool): Promise<void> {
+  const client = await pool.connect();
+  const eviction = client.query(
     `select pg_terminate_backend(pid) from pg_locks join pg_stat_activity using (pid)
      where locktype = 'advisory' and classid = $1 and objid = $2 and granted and datname = current_database()
        and wait_event_type = 'Client' and state_change < clock_timestamp() - $3 * interval '1 ms'`,
     [...LOCK, SILENT_TURN_MS],
   );
-}
-
-/** Gives every error a failure code, and keeps a connection that failed from being used again. */
-function guarded(pool: pg.Pool, label: string): PostgresPool {
-  const explain = (error: unknown, statement = '') => {
-    const state = error instanceof pg.DatabaseError ? (error.code ?? '') : undefined;
-    const why = messageOf(error) || errorCode(error);
-    const details = { mayHaveCommitted: statement === 'commit', isRefusal: REFUSED_STATES.test(state ?? '') };
-    if (state === undefined || UNAVAILABLE_STATES.test(state) || details.isRefusal) {
-      return new StoreUnavailable(`the database ${label} is unavailable: ${why}`, details);
-    }
-    return new BrineError(state === '53100' ? 'disk.full' : 'store.failed', `the database ${label} failed: ${why}`);
-  };
-  return {
-    end: () => pool.end(),
-    async connect() {
-      const client = await pool.connect().catch((error) => Promise.reject(explain(error)));
-      let isBroken = false;
-      const query = async (statement: string, parameters: readonly unknown[]) => {
-        try {
-          if (isBroken) throw new Error('the connection was lost');
-          return await client.query(statement, parameters.map(toParameter));
-        } catch (error) {
-          const explained = explain(error, statement);
-          isBroken ||= explained instanceof StoreUnavailable;
-          // Closing the connection rolls back too, and the error that led here is the one to report.
-          if (isBroken && statement === 'rollback') return { rows: [] };
-          throw explained;
-        }
-      };
-      return { query: query as unknown as PostgresPoolClient['query'], release: () => client.release(isBroken) };
-    },
-  };
-}
-
-/** Unlike SQLite, PostgreSQL refuses NUL in text, which minions can send, and a fraction of a millisecond. */
-function toParameter(value: unknown): unknown {
-  if (typeof value === 'number') return Math.round(value);
-  return typeof value === 'string' ? value.replaceAll('\0', '\ufffd') : value;
+  await eviction.finally(() => client.release());
 }
 
 function keepListening(settings: pg.ClientConfig, onNotice: (notice: string) => void): () => void {

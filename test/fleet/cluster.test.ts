@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { Fleet } from '../helpers/fleet.ts';
+import { Fleet, startFleet } from '../helpers/fleet.ts';
 import { until } from '../helpers/processes.ts';
+import { startRelay } from '../helpers/relay.ts';
 import { startPostgres } from '../helpers/servers.ts';
 
 const gated = (fleet) =>
@@ -86,6 +88,26 @@ describe.concurrent('masters on PostgreSQL', () => {
     expect(await left.call('web1', 'test.ping')).toEqual({ web1: true });
     expect(fleet.lines('marks')).toEqual(['ran']);
     expect(left.log).not.toContain('s3cret');
+  });
+
+  test('give up on a database that has fallen silent, and let a talkative run finish meanwhile', async (t) => {
+    const relay = await startRelay(t, Number(new URL((await startPostgres(t)).url).port));
+    const talk = 'touch @/began; until test -e @/go; do echo more; sleep .1; done';
+    const sls = `'${talk}': cmd.run\n@/copy:\n  file.managed:\n    - source: salt://a.sls\n`;
+    const settings = { database: `postgres://brine@${relay.address}/postgres` };
+    const { fleet, master } = await startFleet(t, { files: { 'salt/a.sls': sls }, master: settings });
+    const jid = await master.submit('web1', 'state.apply', 'a');
+    await until(() => existsSync(fleet.path('began')));
+    relay.isSilent = true;
+    relay.mute('up', 'down');
+    const refused = await master.command('brine', 'web1', 'test.ping');
+    expect(refused.stderr).toMatch(/is unavailable: .*timeout.*No job was made/);
+    await master.logged(/New jobs are refused/);
+    fleet.write({ go: '' });
+    await until(() => existsSync(fleet.path('copy')));
+    relay.isSilent = false;
+    await master.logged(/The database is back/);
+    await master.reaches(jid, 'web1', 'succeeded');
   });
 
   test('take the lease of one that is frozen, which then cannot act on its old minion', async (t) => {

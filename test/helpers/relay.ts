@@ -7,7 +7,7 @@ export async function startRelay(test, port) {
   const pairs = new Set();
   const server = createServer((minion) => {
     const master = connect(port, '127.0.0.1');
-    const pair = { minion, master, muted: new Set() };
+    const pair = { minion, master, muted: new Set(relay.isSilent ? ['up', 'down'] : []) };
     pairs.add(pair);
     for (const [from, to, direction] of [
       [minion, master, 'up'],
@@ -25,6 +25,8 @@ export async function startRelay(test, port) {
     address: `127.0.0.1:${await freePort()}`,
     /** While set, new connections are cut at once. */
     isDown: false,
+    /** While set, new connections are muted both ways. */
+    isSilent: false,
     /** The present connections drop what goes `up` to the master, `down` from it, or both, and never say so. */
     mute: (...directions) => pairs.forEach(({ muted }) => directions.forEach((direction) => muted.add(direction))),
     cut: () => pairs.forEach(({ minion, master }) => [minion, master].forEach((socket) => socket.destroy())),

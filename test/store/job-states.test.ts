@@ -179,6 +179,19 @@ describe.for(Object.keys(DATABASES))('on %s', (name) => {
     expect([...seen].sort()).toEqual(['expired', 'lost', 'queued', 'running', 'sent', 'succeeded']);
   });
 
+  test('a job that was lost with a key is not sent again when the same host is accepted once more', async (t) => {
+    const store = await open(t, (await DATABASES[name](t))());
+    await store.write(async (transaction) => {
+      const world = new World(transaction);
+      const [minion] = world.minions;
+      await enrolMinion(world.at(), minion.id);
+      for (const action of ['connect', 'submit', 'deliver', 'disconnect']) await world[action](minion, 0);
+      await machine.abandonJobs(world.at(), minion.id, 'Its key was deleted.');
+      await world.connect(minion);
+      expect(minion.inbox).toEqual([]);
+    });
+  });
+
   test('one bad write fails alone, and pruning spares an unfinished job', async (t) => {
     const store = await open(t, (await DATABASES[name](t))());
     const create = (idempotencyKey) =>
