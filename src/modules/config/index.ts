@@ -184,3 +184,5 @@ export const functions: FunctionDeclaration[] = [
     run: (_context, { uri }) => SOURCE_SCHEMES.test(uri),
   }),
 ];
+
+export const notes = ['`gather_bootstrap_script` is not supported.'];

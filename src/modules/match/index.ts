@@ -121,3 +121,5 @@ export const functions: FunctionDeclaration[] = [
     },
   }),
 ];
+
+export const notes = ['`data` is not supported.'];

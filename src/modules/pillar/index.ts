@@ -182,3 +182,5 @@ export const functions: FunctionDeclaration[] = [
     },
   }),
 ];
+
+export const notes = ['`ext` is not supported: external sources are set in [`ext_pillar`](../pillar.md).'];

@@ -93,3 +93,7 @@ export const functions: Module['functions'] = [
   ...jobFunctions,
   ...syncFunctions,
 ];
+
+export const notes = [
+  '`cmd`, `cmd_iter`, `mmodule`, `update`, `regen_keys`, `list_extmods`, `find_cached_job` and `clear_job_cache` are not supported. Results are kept on the master, for `brine-run jobs.lookup_jid`.',
+];

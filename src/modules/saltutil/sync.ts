@@ -38,6 +38,7 @@ export const syncFunctions = [
   ...KINDS.map((kind) =>
     defineFunction({
       name: `saltutil.sync_${kind}`,
+      aliases: kind === 'output' ? ['saltutil.sync_outputters'] : [],
       doc: `Check that the tree has no Python ${kind}, which are not supported.`,
       example: `saltutil.sync_${kind}`,
       params,

@@ -11,3 +11,5 @@ export const functions = [
   ...controlFunctions,
   ...requestFunctions,
 ];
+
+export const notes = ['`event` and `orchestrate` are runners only, and `pkg` is not supported.'];
