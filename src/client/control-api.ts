@@ -96,6 +96,8 @@ export const controlApi = {
       open: z.array(z.object({ minion: z.string(), status: z.string(), progress: z.optional(progressSchema) })),
     }),
   },
+  /** The store's file, or its URL without the password. The store itself is not asked. */
+  'store.label': { params: z.null(), result: z.string() },
   'keys.list': {
     params: z.null(),
     result: z.object({

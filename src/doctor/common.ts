@@ -7,10 +7,12 @@ import { isSettingName, SETTINGS } from '../config/settings.ts';
 import { str } from '../lang/repr.ts';
 import { formatLocation } from '../lang/source.ts';
 import { nearest } from '../lang/suggest.ts';
-import { saw, type Walk, within } from './walk.ts';
+import { messageOf } from '../system/failure.ts';
+import { Cause, saw, type Walk, within } from './walk.ts';
 
 export const SLOW_LOOKUP_MS = 1000;
 const LOOKUP_MS = 8000;
+const DAEMON_MS = 5000;
 export const DNS_ADVICE = 'Check the name servers in /etc/resolv.conf, or put the name in /etc/hosts.';
 /** Read outside the table of settings. */
 const OTHER_NAMES = ['include', 'default_include', 'keep_jobs', 'environment', 'master_type', 'fileserver_backend'];
@@ -35,6 +37,14 @@ export async function checkSettings(walk: Walk, config: Config): Promise<void> {
     else if (meant)
       await walk.check('setting', '', () => saw(`${place}'${name}' is not a setting`, `Did you mean '${meant}'?`));
   }
+}
+
+/** The kernel accepts connections for a daemon that is frozen, so only an answer shows that it runs. */
+export function answerOfDaemon<T>(program: string, request: Promise<T>): Promise<T> {
+  return within(DAEMON_MS, request).catch((error) => {
+    const advice = `It is frozen, overloaded, or older than this command. Read its log, and restart ${program}.`;
+    throw new Cause(`running, but not answering: ${messageOf(error)}`, advice);
+  });
 }
 
 export async function timedLookup(host: string): Promise<{ addresses: string[]; isSlow: boolean }> {

@@ -12,22 +12,30 @@ import { setting } from '../config/settings.ts';
 import { formatAddress } from '../link/address.ts';
 import { causeOf } from '../link/dial.ts';
 import { describeBytes } from '../link/limits.ts';
-import { engineFor, sqliteFile } from '../master/services.ts';
+import { engineFor, OTHER_STORE_ADVICE, sqliteFile } from '../master/services.ts';
 import { inspectStore } from '../store/inspect.ts';
 import { errorCode } from '../system/failure.ts';
 import { Logger } from '../system/log.ts';
-import { checkConfiguration, checkSettings, DNS_ADVICE, SLOW_LOOKUP_MS, timedLookup } from './common.ts';
+import {
+  answerOfDaemon,
+  checkConfiguration,
+  checkSettings,
+  DNS_ADVICE,
+  SLOW_LOOKUP_MS,
+  timedLookup,
+} from './common.ts';
 import { Cause, saw, type Walk, within } from './walk.ts';
 
 const REPLY_MS = 10_000;
 const LOW_SPACE_BYTES = 256 << 20;
 
-/** Only the configuration stops the rest: the other checks do not depend on one another. */
+/** Only the configuration and a daemon that does not answer stop the rest: the other checks do not depend on one another. */
 export async function examineMaster(walk: Walk, load: () => Config): Promise<void> {
   const config = await checkConfiguration(walk, load);
   await checkSettings(walk, config);
   const daemon = await walk.check('daemon', "Run this as root or as the master's user.", async () => {
     const value = await connectToMaster(config, { patienceMs: 0 });
+    if (value) await answerOfDaemon('brine-master', value('store.label', null));
     return value ? { value, detail: 'running' } : { value, detail: 'not running', advice: 'Start brine-master.' };
   });
   await walk.untilFailure(() => checkStore(walk, config, daemon));
@@ -43,6 +51,8 @@ function checkStore(walk: Walk, config: Config, daemon: Control | undefined) {
     : "Check the file's permissions and its disk. If it is damaged, move it away and use store.restore.";
   return walk.check('store', advice, async () => {
     const file = sqliteFile(config);
+    const used = daemon && !isShared ? await within(REPLY_MS, daemon('store.label', null)) : file;
+    if (used.includes('://')) return saw(`the master uses ${used}`, OTHER_STORE_ADVICE);
     if (!isShared && !existsSync(file)) return saw(`${file} will be made at the first start`);
     // While the daemon runs, it is the only process that opens an SQLite file.
     const detail =

@@ -16,7 +16,7 @@ import { masterAddresses } from '../minion/master-link.ts';
 import { hasMaster } from '../minion/sources.ts';
 import { trustedAuthorities } from '../system/authorities.ts';
 import { BRINE_VERSION } from '../system/version.ts';
-import { checkConfiguration, checkSettings, DNS_ADVICE, timedLookup } from './common.ts';
+import { answerOfDaemon, checkConfiguration, checkSettings, DNS_ADVICE, timedLookup } from './common.ts';
 import { Cause, saw, type Walk, within } from './walk.ts';
 
 const REPLY_MS = 10_000;
@@ -42,11 +42,20 @@ export async function examineMinion(walk: Walk, load: () => Config): Promise<voi
     for (const socket of sockets) socket.end();
   }
   if (walk.findings.some(({ status }) => status === 'failed')) return;
-  await walk.check('daemon', "Run this as the minion's user.", async () => {
-    const daemon = await connectToDaemon(config);
-    daemon?.close('done');
-    return daemon ? saw('running') : saw('not running', 'Start brine-minion: until then this host gets no jobs.');
-  });
+  await walk.check('daemon', "Run this as the minion's user.", () => lookAtDaemon(config));
+}
+
+/** The way may be open while the daemon is refused as a clone, is frozen, or still has older settings. */
+async function lookAtDaemon(config: Config) {
+  const daemon = await connectToDaemon(config);
+  if (!daemon) return saw('not running', 'Start brine-minion: until then this host gets no jobs.');
+  const asking = answerOfDaemon('brine-minion', daemon.request('link.trouble', null));
+  const trouble = await asking.finally(() => daemon.close('done'));
+  if (!trouble) return saw('running and connected');
+  const detail = `running, and not connected: ${trouble.why}`;
+  // Any other reason is one that the checks before this have just found to be gone.
+  if (trouble.isClone) throw new Cause(detail, "On the master, 'brine-run manage.why' shows both machines.");
+  return saw(detail, 'It tries again within 10 s. If its settings have changed, restart brine-minion.');
 }
 
 function adviceForTcp(cause: string, port: number): string {
@@ -90,7 +99,10 @@ async function reach(walk: Walk, config: Config, address: Address, identity: str
   const step = async <T>(work: (signal: AbortSignal) => Promise<T>, describe: (value: T) => string) => {
     const signal = AbortSignal.timeout(ATTEMPT_MS);
     const value = await work(signal).catch((error) => {
-      throw new Error(signal.aborted ? `no answer in ${ATTEMPT_MS / 1000} s` : causeOf(error));
+      const silence =
+        'It took the connection and says nothing. The master may be frozen or overloaded: run brine-doctor on it. ' +
+        'Otherwise check the balancer, and whether the path drops large packets (MTU).';
+      throw signal.aborted ? new Cause(`no answer in ${ATTEMPT_MS / 1000} s`, silence) : new Error(causeOf(error));
     });
     return { value, detail: describe(value) };
   };

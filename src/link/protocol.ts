@@ -119,6 +119,8 @@ export const masterApi = {
       refusal: z.optional(z.string()),
       /** The refusal is about this master's own state: another, or the same one soon, may well accept. */
       isTemporary: z.optional(z.boolean()),
+      /** Another machine is connected with the same id and key. */
+      isClone: z.optional(z.boolean()),
       now: z.number(),
       hasData: z.boolean(),
     }),

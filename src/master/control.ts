@@ -31,6 +31,7 @@ export function localControl(services: Services, place: RunnerContext['place']):
     'job.glance': (params) => jobs.glance(params),
     'run.submit': (run) => whenLive(() => jobs.submitRun(run)),
     'events.read': (params) => whenLive(() => readEvents(store, params)),
+    'store.label': () => label,
     'keys.list': async () => ({ master: publicKeyOf(services.identity), keys: await listKeys(store.db) }),
     'keys.change': ({ action, keys }) => changeKeys(services, action, keys),
     'runner.call': async (call) =>

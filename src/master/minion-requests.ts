@@ -9,7 +9,7 @@ import type { MasterApi } from '../link/protocol.ts';
 import { mayUseTag } from '../link/tags.ts';
 import { markRunning, reconcile, recordAnswer, settle } from '../store/assignments.ts';
 import { appendEvent } from '../store/events.ts';
-import { createJob, jobByKey } from '../store/jobs.ts';
+import { createJob, jobByKey, jobSpec } from '../store/jobs.ts';
 import { announceStart, storeMinionData } from '../store/minions.ts';
 import { isCurrent } from '../store/presence.ts';
 import type { Transaction } from '../store/store.ts';
@@ -130,7 +130,11 @@ export function daemonHandlers(
     'job.progress': progressRecorder(id, write),
     async 'job.finish'({ jid, answer }) {
       const isNew = await write((transaction) => recordAnswer(transaction, { jid, minion: id }, answer));
-      if (!isNew) serving.log.debug(`Minion ${id} answered job ${jid}, which is not open on it`);
+      if (!isNew && !(await jobSpec(store.db, jid)))
+        serving.log.warning(
+          `The answer of ${id} to job ${jid} is dropped: the job was pruned, or is newer than a restored backup`,
+        );
+      else if (!isNew) serving.log.debug(`Minion ${id} answered job ${jid}, which is not open on it`);
       session.setOpen(jid, false);
       return null;
     },

@@ -29,6 +29,8 @@ export interface Services {
   close(): Promise<void>;
 }
 
+export const OTHER_STORE_ADVICE = "Give this command the master's BRINE_DATABASE, or its present 'database' setting.";
+
 export const sqliteFile = ({ folders }: Config) => join(folders.data, 'brine.db');
 
 /** Each database's driver is loaded only where it is used. */

@@ -15,6 +15,8 @@ export const daemonApi = {
   'job.progress': masterApi['job.progress'],
   /** For a worker that cannot write the journal. The reply means that the master has committed the answer. */
   'job.finish': masterApi['job.finish'],
+  /** Why the daemon has no connection, for `brine-doctor`. Null if it has one. */
+  'link.trouble': { params: z.null(), result: z.nullable(z.object({ why: z.string(), isClone: z.boolean() })) },
   /** Starts an entry of the schedule, and gives the job's id. */
   'schedule.start': { params: z.string(), result: jidSchema },
   /** Compiles pillar again, after collecting grains again if asked, and stores both on the master. */

@@ -161,6 +161,7 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
     'job.progress': (params) => void (desk.hear(params.jid, params.progress) && link.notify('job.progress', params)),
     'job.finish': ({ jid, answer }) =>
       outbox.deliver({ jid, spec: undefined, ...journal.entry(jid) }, outcomeOf(answer)).then(() => null),
+    'link.trouble': () => link.trouble,
     'schedule.start': (name) => routines.startScheduled(name),
     'minion.refresh': ({ grains }) => refresh(grains).then(() => encoded(data)),
   };

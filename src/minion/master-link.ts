@@ -57,6 +57,12 @@ export function masterAddresses({ opts }: Config): Address[] {
   return addresses;
 }
 
+/** The limit is for a whole round of the masters, so that those which are down do not delay the one that is back. */
+export function redialDelay(failures: number, masters: number, longestMs: number): number {
+  const grown = FIRST_DELAY_MS * 2 ** Math.floor(failures / masters);
+  return Math.min(grown, Math.min(LONGEST_DELAY_MS, longestMs) / masters) * (0.5 + Math.random() / 2);
+}
+
 export class MasterLink {
   readonly clock = new RemoteClock();
   readonly #addresses: Address[];
@@ -74,6 +80,7 @@ export class MasterLink {
   #failures = 0;
   #wasAccepted = false;
   #isRefused = false;
+  #isClone = false;
   #isStopped = false;
   #hasWork = false;
 
@@ -124,6 +131,11 @@ export class MasterLink {
     this.#setDown(reason, true);
   }
 
+  /** Null while it is connected. */
+  get trouble(): { why: string; isClone: boolean } | null {
+    return this.#peer ? null : { why: this.#whyDown, isClone: this.#isClone };
+  }
+
   setHasWork(hasWork: boolean): void {
     this.#hasWork = hasWork;
     this.#peer?.setHasWork(hasWork);
@@ -154,10 +166,9 @@ export class MasterLink {
   }
 
   #nextDelay(): number {
-    const rounds = Math.floor(this.#failures++ / this.#addresses.length);
     const whenRefused = Math.max(1, setting(this.options.config.opts, 'acceptance_wait_time')) * 1000;
     const longest = this.#isRefused ? whenRefused : this.#hasWork ? LONGEST_DELAY_WITH_WORK_MS : Infinity;
-    return Math.min(FIRST_DELAY_MS * 2 ** rounds, LONGEST_DELAY_MS, longest) * (0.5 + Math.random() / 2);
+    return redialDelay(this.#failures++, this.#addresses.length, longest);
   }
 
   #nextChange(atMostMs: number): Promise<void> {
@@ -246,7 +257,8 @@ export class MasterLink {
         ...about,
         grains: this.options.autosignGrains?.(),
       };
-      const { refusal, isTemporary, now, hasData } = await peer.request('hello', hello);
+      const { refusal, isTemporary, isClone, now, hasData } = await peer.request('hello', hello);
+      this.#isClone = isClone === true;
       if (refusal !== undefined) throw isTemporary ? new Error(refusal) : new Refused(refusal);
       if (this.#isStopped) throw new Error(this.#whyDown);
       this.clock.observe(now, askedAt, steadyNow());

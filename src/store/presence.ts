@@ -22,7 +22,8 @@ export interface Arrival {
 }
 
 /** `clone` is the address of another machine that has just been shown to have the same id and key. */
-export type Welcome = { refusal: string } | { epoch: number; hasData: boolean; clone?: string | undefined };
+export type Welcome =
+  { refusal: string; isClone?: boolean } | { epoch: number; hasData: boolean; clone?: string | undefined };
 
 /** For this long after a clone was last seen, no newcomer displaces a connection that is still there. */
 export const CLONE_GUARD_MS = 600_000;
@@ -48,7 +49,10 @@ export async function recordArrival(
   const displaces = before.left_at === null && before.run !== arrival.run;
   if (displaces && now - (before.clone_seen_at ?? -Infinity) < CLONE_GUARD_MS) {
     await update.set({ clone_address: arrival.address, clone_seen_at: now }).execute();
-    return { refusal: `another machine, at ${before.address}, is connected with the same id and key. ${CLONE_ADVICE}` };
+    return {
+      refusal: `another machine, at ${before.address}, is connected with the same id and key. ${CLONE_ADVICE}`,
+      isClone: true,
+    };
   }
   // A restart also displaces a connection, but only a clone leaves the displaced daemon alive to come back.
   const clone = displaces && isReturning ? (before.address ?? '') : undefined;

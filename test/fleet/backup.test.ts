@@ -1,6 +1,6 @@
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { startFleet } from '../helpers/fleet.ts';
+import { Fleet, startFleet } from '../helpers/fleet.ts';
 import { startPostgres } from '../helpers/servers.ts';
 
 describe.concurrent('a backup', () => {
@@ -43,11 +43,26 @@ describe.concurrent('a backup', () => {
     await master.reaches(jid, 'web1', 'succeeded');
     const restore = async (...args) => (await master.command('brine-run', 'store.restore', ...args)).stderr;
     expect(await restore(whole, 'force=True')).toContain('stop every master');
-    await master.stop();
+    const late = await master.submit('web1', 'cmd.run', `until test -e ${fleet.path('go')}; do sleep .1; done`);
+    await master.reaches(late, 'web1', 'running');
+    await master.stop('SIGKILL');
     expect(await restore(whole)).toContain('force=True replaces them');
     expect(await restore(cut, 'force=True')).toContain('not a whole Brine backup');
     expect(await master.runner('jobs.lookup_jid', jid)).toEqual({ web1: true });
     expect(await restore(whole, 'force=True')).toBe('');
     expect(await master.runner('jobs.list_jobs')).toEqual({});
+    fleet.write({ go: '' });
+    await master.start().logged(`The answer of web1 to job ${late} is dropped`);
+  });
+
+  test('is not made of an empty SQLite file when only the daemon was given BRINE_DATABASE', async (t) => {
+    const fleet = new Fleet(t);
+    const master = await fleet.master({}, 'boss', { env: { BRINE_DATABASE: (await startPostgres(t)).url } });
+    await master.start().ready();
+    master.env = {};
+    const { status, stderr } = await master.command('brine-run', 'store.backup', fleet.path('backup.gz'));
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/the master uses postgres:.*BRINE_DATABASE/)]);
+    const { checks } = (await master.json('brine-doctor')).master;
+    expect(checks.find(({ check }) => check === 'store').advice).toContain('BRINE_DATABASE');
   });
 });

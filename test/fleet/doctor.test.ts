@@ -37,6 +37,14 @@ describe.concurrent('brine-doctor', () => {
     );
   });
 
+  test('blames a frozen daemon, and neither its store nor what kind of server it is', async (t) => {
+    const { master, minion } = await startFleet(t);
+    master.daemon.kill('SIGSTOP');
+    const [onMaster, onMinion] = await Promise.all([master, minion].map(examine));
+    expect(onMaster.checks.at(-1)).toMatchObject({ check: 'daemon', advice: expect.stringContaining('frozen') });
+    expect(onMinion.cause).toMatchObject({ check: 'tls', advice: expect.stringContaining('frozen') });
+  });
+
   test('stops at the first cause on a minion, says what to do, and stores nothing', async (t) => {
     const { fleet, master } = await startFleet(t, { ids: [], master: { auto_accept: false } });
     const minion = fleet.minion('web1', master.address);

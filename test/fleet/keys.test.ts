@@ -88,5 +88,9 @@ describe.concurrent('keys', () => {
       expect(await master.call('web1', 'test.sleep', '1')).toEqual({ web1: true });
     expect(master.log.match(/web1 connected/g)).toHaveLength(arrivals);
     expect((await master.runner('manage.why', 'web1')).summary).toContain('A clone at 127.0.0.1');
+    expect((await clone.json('brine-doctor')).minion.cause).toMatchObject({
+      check: 'daemon',
+      detail: expect.stringContaining('the same id and key'),
+    });
   });
 });

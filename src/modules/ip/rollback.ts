@@ -56,7 +56,15 @@ export async function changeSafely(context: StateContext, change: GuardedChange)
   const [pending, timeoutMs] = [new PendingChanges(context.folders), timeoutSeconds * 1000];
   pending.adopt(pending.unattended());
   try {
-    const began = uptime();
+    // A state that resumes goes on with the time that its change has left.
+    const resumed =
+      steps.length > 0
+        ? undefined
+        : pending
+            .own()
+            .flatMap((name) => pending.read(name) ?? [])
+            .at(-1);
+    const began = resumed?.author === authorOf(context) && resumed.boot === bootIdentity() ? resumed.uptime : uptime();
     if (steps.length > 0) {
       const origin = { author: authorOf(context), uptime: began, boot: bootIdentity() };
       pending.add({ format: 1, subject, timeoutSeconds, undo: [...undo], ...origin });
