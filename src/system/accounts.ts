@@ -105,7 +105,10 @@ export function groupIdsOf(user: User): number[] {
   const listed = queryProgram(['id', '-G', '--', user.name])?.match(/\d+/g)?.map(Number);
   const memberships =
     listed ?? groups.local().flatMap((group) => (group.members.includes(user.name) ? [group.gid] : []));
-  return [...new Set([user.gid, ...memberships])];
+  // Where users share a uid, `id` adds the primary group of the first of them.
+  const borrowed = findUser(user.uid)?.gid;
+  const isOwn = (gid: number) => gid !== borrowed || findGroup(gid)?.members.includes(user.name);
+  return [...new Set([user.gid, ...memberships.filter(isOwn)])];
 }
 
 export function identityOf(user: User, gid = user.gid): Identity {

@@ -2,6 +2,7 @@
 import type { Context } from '../../contract/context.ts';
 import { decodeLossless } from '../../lang/encodings.ts';
 import { splitWords } from '../../lang/shlex.ts';
+import { BrineError } from '../../system/failure.ts';
 import { outputOf, runTool } from '../../system/tools.ts';
 import type { Archive, Member } from './members.ts';
 
@@ -16,20 +17,26 @@ function nameIn(line: string): string {
   return decodeLossless(Buffer.from(bytes, 'latin1'));
 }
 
+/** `-P` and `-C`, also in a cluster or as the shortened long options that tar accepts, and an outside top level. */
+const LEAVES_TARGET = /^(-[^-CFfgHIKLNTVXb]*[PC]|--(ab|dir)|--one-t[^=]*=(\/|.*\.\.))/;
+
 /** Users write `z`, `xzf` or `-xvz`; the action, the file and the verbosity are not theirs to choose. */
 export function tarOptions(options = ''): string[] {
-  return splitWords(options).flatMap((word, index) => {
+  const words = splitWords(options).flatMap((word, index) => {
     if (word === '--verbose') return [];
     if (!(index === 0 ? /^-?[a-zA-Z]+$/ : /^-[a-zA-Z]+$/).test(word)) return [word];
     const letters = word.replace(/[-xfv]/g, '');
     return letters ? [`-${letters}`] : [];
   });
+  const stray = words.find((word) => LEAVES_TARGET.test(word));
+  if (stray) throw new BrineError('argument.invalid', `with the option ${stray}, tar could write outside the target`);
+  return words;
 }
 
 export function openTar(context: Context, path: string, options: readonly string[]): Archive {
   const tar = async (...words: string[]) => {
     const argv = ['tar', ...words, '--verbose', '--quoting-style=c', '--force-local', `--file=${path}`, ...options];
-    return outputOf(await runTool(context, argv), 'function.failed')
+    return outputOf(await runTool(context, argv, { env: { TAR_OPTIONS: undefined } }), 'function.failed')
       .split('\n')
       .filter(Boolean);
   };

@@ -103,5 +103,5 @@ export const states = [
 
 export const notes = [
   'Variables last for one job: `update_minion` is an error in the function, and a warning in the state, whose variables reach the rest of its run. After a resume they are gone.',
-  'Numbers are taken as their text, where Salt returns False.',
+  'Numbers are taken as their text, where Salt returns False. Under `test=True` a pending change has a null result, as in every state, where Salt says True.',
 ];

@@ -134,5 +134,6 @@ export const states: StateDeclaration[] = [
 ];
 
 export const notes = [
+  'A login in `source` or `proxy` can be seen in the process list while `gem` runs. One in `.gemrc` cannot.',
   '`ruby`, which chooses among the Rubies of RVM or rbenv, is not supported: name the `gem` of that Ruby in `gem_bin`.',
 ];

@@ -2,6 +2,7 @@
 import { basename, dirname, join } from 'node:path';
 import { brief } from '../../contract/brief.ts';
 import type { FunctionDeclaration } from '../../contract/declare.ts';
+import { commaList } from '../../contract/lenient.ts';
 import { type Args, p, Param, type Params } from '../../contract/params.ts';
 import { splitWords } from '../../lang/shlex.ts';
 import { Dict, dict, type MaybePromise, type Value } from '../../lang/values.ts';
@@ -202,9 +203,60 @@ export const commandFunctions = [
     args.filename,
   ]),
   command('git.rm /srv/app README', 'Removes a file.', { filename: p.text }, (args) => ['--', args.filename]),
-  command("git.commit /srv/app 'Fix the port'", 'Commits what is staged.', { message: p.text }, (args) => [
-    `--message=${args.message}`,
-  ]),
+  command(
+    "git.commit /srv/app 'Fix the port'",
+    'Commits what is staged, or one file.',
+    { message: p.text, filename: p.text.optional().keywordOnly() },
+    (args) => [`--message=${args.message}`, '--', ...given(args.filename)],
+  ),
+  command(
+    'git.symbolic_ref /srv/app HEAD',
+    'Reads or sets a symbolic reference.',
+    { ref: word, value: maybe },
+    (args) => given(args.ref, args.value),
+  ),
+  inRepository(
+    'git.merge_base /srv/app main,stable',
+    'The best common ancestor of revisions; with is_ancestor, whether the first is one of the second.',
+    {
+      refs: commaList.default([]),
+      octopus: off,
+      is_ancestor: off,
+      independent: off,
+      fork_point: maybe,
+      all: off,
+      ...passed,
+    },
+    async (git, args) => {
+      const options = [
+        ...flag('--all', args.all),
+        ...flag('--octopus', args.octopus),
+        ...flag('--is-ancestor', args.is_ancestor),
+        ...flag('--independent', args.independent),
+        ...flag('--fork-point', args.fork_point !== undefined),
+      ];
+      const revisions = [...given(args.fork_point), ...args.refs];
+      const found = await git.ask(...args.git_opts, 'merge-base', ...options, ...args.opts, '--', ...revisions);
+      if (args.is_ancestor) return found !== undefined;
+      return args.all ? (found?.split('\n') ?? []) : (found ?? '');
+    },
+  ),
+  brief(
+    'git.ls_remote /srv/app origin main',
+    'The references of a remote, given by its name or its URL.',
+    { cwd: p.text.default('/'), remote: word.default('origin'), ref: maybe, ...passed, ...common, ...loginParams },
+    async (context, args) => {
+      const words = [
+        ...args.git_opts,
+        'ls-remote',
+        ...args.opts,
+        '--',
+        withLogin(args.remote, args),
+        ...given(args.ref),
+      ];
+      return new Dict(await new Git(context, args.cwd, args).refs(...words));
+    },
+  ),
   command('git.checkout /srv/app stable', 'Checks a revision out.', { rev: maybe, force: off }, (args) => [
     ...flag('--force', args.force),
     ...given(args.rev),
@@ -212,8 +264,8 @@ export const commandFunctions = [
   command(
     'git.diff /srv/app HEAD',
     'The differences between revisions, or to the working tree.',
-    { item1: maybe, item2: maybe },
-    (args) => given(args.item1, args.item2),
+    { item1: maybe, item2: maybe, cached: off.keywordOnly(), paths: commaList.default([]).keywordOnly() },
+    (args) => [...flag('--cached', args.cached), ...given(args.item1, args.item2), '--', ...args.paths],
   ),
   command('git.merge /srv/app origin/main', 'Merges a revision.', { rev: maybe }, (args) => given(args.rev)),
   command('git.rebase /srv/app origin/main', 'Rebases on a revision.', { rev: word.default('master') }, (args) => [

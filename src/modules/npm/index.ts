@@ -37,14 +37,10 @@ function runNpm(context: Context, place: Place, ...words: string[]) {
   const { dir, registry } = place;
   if (dir && !existsSync(requireAbsolute(dir)))
     throw new BrineError('file.not_found', `the folder ${dir} does not exist`);
-  const options = [
-    dir ? `--prefix=${dir}` : '--global',
-    ...valued('--registry', registry),
-    '--no-audit',
-    '--no-fund',
-    '--no-update-notifier',
-  ];
-  return runAs(context, ['npm', ...options, ...words], { ...place, cwd: dir });
+  const options = [dir ? `--prefix=${dir}` : '--global', '--no-audit', '--no-fund', '--no-update-notifier'];
+  // The address may hold a password, and any user can read a command line.
+  const variables = { ...place.env, ...(registry && { npm_config_registry: registry }) };
+  return runAs(context, ['npm', ...options, ...words], { ...place, cwd: dir, env: variables });
 }
 
 async function change(context: Context, place: Place, ...words: string[]): Promise<Dict> {

@@ -78,5 +78,6 @@ export const functions: FunctionDeclaration[] = [
 export const notes = [
   "`bin_env` is a virtual environment, an interpreter or a pip. Without it, the host's `python3 -m pip` is used, where Salt would use its own Python; Debian 12 then needs `extra_args: [--break-system-packages]`.",
   'Where only pip can tell whether anything is to be done (`requirements`, `upgrade`, a path), `test=True` asks `pip install --dry-run`, which may download packages into its cache and run their build scripts. With `editable`, or pip before 22.2, a change is always predicted.',
+  "A login in `index_url`, `extra_index_url`, `find_links` or `proxy` is kept out of pip's command line. pip itself puts it in one when it fetches the build dependencies of a source package.",
   'Unlike Salt: a change is reported only if a version has changed or reinstalling is forced, and `pkgs` is also installed beside `requirements`.',
 ];

@@ -57,6 +57,10 @@ export const installParams = {
   use_wheel: p.notNeeded,
   no_use_wheel: p.unsupported,
   mirrors: p.unsupported,
+  download_cache: p.unsupported,
+  allow_all_external: p.unsupported,
+  allow_external: p.unsupported,
+  allow_unverified: p.unsupported,
   build: p.unsupported,
   download: p.unsupported,
   no_install: p.unsupported,
@@ -79,10 +83,12 @@ const SYMPTOMS: Symptoms = [
   ['argument.invalid', /Invalid requirement|no such option/],
 ];
 
-const VALUED = ['index_url', 'proxy', 'timeout', 'cert', 'cache_dir', 'log', 'target', 'exists_action'] as const;
-const REPEATED = ['extra_index_url', 'find_links', 'trusted_host', 'no_binary', 'editable'] as const;
+const VALUED = ['timeout', 'cert', 'cache_dir', 'log', 'target', 'exists_action'] as const;
+const LISTS_OF_ADDRESSES = ['extra_index_url', 'find_links'] as const;
+const REPEATED = ['trusted_host', 'no_binary', 'editable'] as const;
 const SWITCHES = ['upgrade', 'force_reinstall', 'ignore_installed', 'no_deps', 'no_index', 'no_cache_dir'] as const;
 const optionFor = (name: string) => `--${name.replaceAll('_', '-')}`;
+const hasLogin = (address: string) => /^\w+:\/\/[^/\s]*@\S*$/.test(address);
 
 /** By canonical name. */
 export type Installed = ReadonlyMap<string, { readonly name: string; readonly version: string }>;
@@ -101,8 +107,10 @@ export class Pip {
   }
 
   run(...words: string[]): Promise<ToolResult> {
-    const { user, cwd, env_vars } = this.args;
-    const env = { PIP_DISABLE_PIP_VERSION_CHECK: '1', PIP_NO_INPUT: '1', ...env_vars };
+    const { user, cwd, env_vars, index_url, proxy } = this.args;
+    // These addresses may hold a password, and any user can read a command line.
+    const addresses = { ...(index_url && { PIP_INDEX_URL: index_url }), ...(proxy && { PIP_PROXY: proxy }) };
+    const env = { PIP_DISABLE_PIP_VERSION_CHECK: '1', PIP_NO_INPUT: '1', ...env_vars, ...addresses };
     return runAs(this.context, [...this.#command(), ...words], { user, cwd, env });
   }
 
@@ -154,6 +162,14 @@ export class Pip {
     const folder = mkdtempSync(join(tmpdir(), 'brine-pip-'));
     try {
       const files = [];
+      // As variables, these would replace the lists in pip.conf instead of adding to them.
+      const logins = LISTS_OF_ADDRESSES.flatMap((name) =>
+        (this.args[name] ?? []).filter(hasLogin).map((address) => `${optionFor(name)} ${address}\n`),
+      );
+      if (logins.length > 0) {
+        writeFileSync(join(folder, '.logins'), logins.join(''));
+        files.push(`--requirement=${folder}/.logins`);
+      }
       for (const address of this.args.requirements ?? [])
         files.push(`--requirement=${await this.#fetch(address, folder)}`);
       const owner = findUser(this.args.user || this.context.runas || '');
@@ -171,6 +187,9 @@ export class Pip {
     return [
       'install',
       ...VALUED.flatMap((name) => valued(optionFor(name), args[name])),
+      ...LISTS_OF_ADDRESSES.flatMap((name) =>
+        (args[name] ?? []).filter((each) => !hasLogin(each)).flatMap((each) => valued(optionFor(name), each)),
+      ),
       ...REPEATED.flatMap((name) => (args[name] ?? []).flatMap((value) => valued(optionFor(name), value))),
       ...SWITCHES.flatMap((name) => flag(optionFor(name), args[name] === true)),
       ...flag('--pre', args.pre_releases === true),
@@ -196,7 +215,16 @@ export class Pip {
   }
 
   async uninstall(packages: readonly string[]): Promise<ToolResult> {
-    const result = await this.#runOn(['uninstall', '--yes', ...(this.args.extra_args ?? [])], packages);
+    const result = await this.#runOn(
+      [
+        'uninstall',
+        '--yes',
+        ...valued('--log', this.args.log),
+        ...valued('--timeout', this.args.timeout),
+        ...(this.args.extra_args ?? []),
+      ],
+      packages,
+    );
     outputOf(result, 'pkg.failed', SYMPTOMS);
     return result;
   }

@@ -88,6 +88,9 @@ export const states: StateDeclaration[] = [
       name: p.text,
       requirements: installParams.requirements,
       extra_args: installParams.extra_args,
+      log: installParams.log,
+      proxy: installParams.proxy,
+      timeout: installParams.timeout,
       ...placeParams,
     },
     async plan(context, args) {

@@ -51,7 +51,12 @@ async function report(manager: PackageManager, names: readonly string[], isHeld:
   return new Dict(
     names.map((name) => {
       const changes = dict(changed.includes(name) ? holdChange(manager, isHeld) : {});
-      return [name, dict({ name, changes, result: true, comment: `${name} is ${isHeld ? 'held' : 'not held'}` })];
+      // Salt's words, since the states put them in their changes.
+      const status =
+        changes.size > 0
+          ? `${isHeld ? 'now' : 'no longer'} being held`
+          : `already set ${isHeld ? '' : 'not '}to be held`;
+      return [name, dict({ name, changes, result: true, comment: `Package ${name} is ${status}.` })];
     }),
   );
 }

@@ -2,11 +2,11 @@
 import { alsoNamed, brief } from '../../contract/brief.ts';
 import type { Context } from '../../contract/context.ts';
 import type { FunctionDeclaration } from '../../contract/declare.ts';
-import { optionalSwitch } from '../../contract/lenient.ts';
+import { commaList, optionalSwitch } from '../../contract/lenient.ts';
 import { type Args, p } from '../../contract/params.ts';
 import { str } from '../../lang/repr.ts';
 import { Dict } from '../../lang/values.ts';
-import { packageManager } from './choose.ts';
+import { packageManager, requireApt } from './choose.ts';
 import { databaseOf } from './databases.ts';
 import { inventoryOf } from './inventory.ts';
 import { managerParams, type PackageManager } from './manager.ts';
@@ -37,7 +37,40 @@ async function newVersions(
   });
 }
 
+/** The fields of each stanza, by package and version. Of a field with several lines, the first. */
+function parseStanzas(output: string, wanted: readonly string[]): Dict {
+  const found = new Dict();
+  for (const stanza of output.split('\n\n')) {
+    const fields = new Map(
+      Array.from(stanza.matchAll(/^([\w-]+): *(.*)$/gm), ([, key = '', text = '']) => [key, text]),
+    );
+    const [name, version] = [fields.get('Package'), fields.get('Version')];
+    if (!name || !version) continue;
+    const isShown = (key: string) =>
+      key !== 'Package' && key !== 'Version' && (wanted.length === 0 || wanted.includes(key.toLowerCase()));
+    const versions = new Dict(found.get(name) as Dict | undefined);
+    found.set(name, versions.set(version, new Dict([...fields].filter(([key]) => isShown(key)))));
+  }
+  return found;
+}
+
 export const offerQueries: FunctionDeclaration[] = [
+  brief(
+    'pkg.show nginx filter=description',
+    'What apt knows of each version of these packages.',
+    { names: p.rest, refresh: p.bool.default(false), filter: commaList.default([]) },
+    async (context, args) => {
+      const [apt, names] = [requireApt(context), args.names.map(str).map(checkName)];
+      if (args.refresh) await refreshLists(context, apt);
+      const known = names.length > 0 ? [...(await apt.offers(names))] : [];
+      const real = known.flatMap(([name, { versions }]) => (versions.length > 0 ? [name] : []));
+      const shown = real.length > 0 ? await apt.output(['apt-cache', 'show', '--', ...real]) : '';
+      return parseStanzas(
+        shown,
+        args.filter.map((key) => key.toLowerCase()),
+      );
+    },
+  ),
   alsoNamed(
     'pkg.available_version',
     brief(

@@ -139,7 +139,7 @@ export async function storeHost(context: Context, host: WantedHost): Promise<{ o
   if (key) {
     const enc = fullKeyType(host.enc);
     store([{ hostname: host.hash_known_hosts ? hashLabel(label) : label, enc, key }]);
-    return { old, new: [dict({ hostname, enc, key })] };
+    return { old, new: [dict({ hostname, enc, key, port: label === hostname ? undefined : host.port })] };
   }
   const offered = await scanHost(context, host);
   const trusted = offered.filter((each) => !fingerprint || hasFingerprint(each.key, fingerprint, hashType));
