@@ -7,6 +7,8 @@ export type Action = 'start' | 'stop' | 'restart' | 'reload' | 'force-reload';
 export interface Status {
   readonly exists: boolean;
   readonly isRunning: boolean;
+  /** On its way up, or waiting to be restarted after a crash. */
+  readonly isStarting?: boolean;
   /** The init system has not read the service's current definition yet. */
   readonly isStale: boolean;
 }

@@ -66,10 +66,8 @@ async function switchAtBoot(manager: ServiceManager, name: string, isEnabled: bo
 }
 
 /** A start that the init system accepts can still end at once. */
-async function startOrStop(manager: ServiceManager, args: RunArgs, shouldRun: boolean): Promise<void> {
+async function confirm(manager: ServiceManager, args: RunArgs, shouldRun: boolean, startedAt: number): Promise<void> {
   const { name } = args;
-  const startedAt = Date.now();
-  await manager.control(name, shouldRun ? 'start' : 'stop', { noBlock: args.no_block });
   await sleep(args.init_delay * 1000);
   const isAwaited = !args.no_block || args.init_delay > 0 || manager.kind === 'scripts';
   if (!isAwaited || (await manager.status(name, args.sig)).isRunning === shouldRun) return;
@@ -85,11 +83,11 @@ async function planRunState(context: StateContext, args: RunArgs, shouldRun: boo
     return failed('argument.invalid', "There is no argument 'enabled'. Did you mean 'enable'?");
   if (isSystemdOffline()) return offline(name);
   const manager = serviceManager(context, name);
-  const { exists, isRunning, isStale } = await manager.status(name, args.sig);
+  const { exists, isRunning, isStarting, isStale } = await manager.status(name, args.sig);
   if (!exists) return missing(context, name, shouldRun);
 
   const unmasks = shouldRun && masksToLift(manager, name, args).length > 0;
-  const toggles = isRunning !== shouldRun;
+  const toggles = shouldRun ? !isRunning : isRunning || isStarting;
   const switches = async () => enable !== undefined && (await manager.isEnabled(name)) !== enable;
   const steps = [
     ...(unmasks ? ['unmasked'] : []),
@@ -108,11 +106,18 @@ async function planRunState(context: StateContext, args: RunArgs, shouldRun: boo
       await liftMasks(context, name, args);
       changes.set(name, true);
     }
+    let wasAccepted = false;
     try {
-      if (toggles) await startOrStop(manager, args, shouldRun).then(() => changes.set(name, shouldRun));
+      if (toggles) {
+        const startedAt = Date.now();
+        await manager.control(name, shouldRun ? 'start' : 'stop', { noBlock: args.no_block });
+        wasAccepted = true;
+        await confirm(manager, args, shouldRun, startedAt);
+        changes.set(name, shouldRun);
+      }
     } catch (error) {
-      // Salt goes on to the boot setting only with init scripts.
-      if (manager.kind === 'systemd') return failedBy(error, changes);
+      // Salt goes on to the boot setting unless systemd itself refused.
+      if (manager.kind === 'systemd' && !wasAccepted) return failedBy(error, changes);
       problem = error;
     }
     try {
@@ -129,8 +134,8 @@ async function planReaction(context: StateContext, args: RunArgs, shouldRun: boo
   const { name } = args;
   if (isSystemdOffline()) return offline(name);
   const manager = serviceManager(context, name);
-  const { isRunning } = await manager.status(name, args.sig);
-  if (!shouldRun && !isRunning) return succeeded(`The service ${name} is already stopped`);
+  const { isRunning, isStarting } = await manager.status(name, args.sig);
+  if (!shouldRun && !isRunning && !isStarting) return succeeded(`The service ${name} is already stopped`);
   const refresh = !args.reload ? 'restart' : args.force ? 'force-reload' : 'reload';
   const action = !shouldRun ? 'stop' : isRunning ? refresh : 'start';
   return pending(`The service ${name} would be ${DONE[action]}`, async () => {

@@ -96,6 +96,7 @@ export class Systemd implements ServiceManager {
     return {
       exists: isLoaded || isNew || isRunning,
       isRunning,
+      isStarting: found.get('ActiveState') === 'activating',
       isStale: isNew || found.get('NeedDaemonReload') === 'yes',
     };
   }
