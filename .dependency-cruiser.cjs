@@ -1,6 +1,18 @@
 // Each folder of src/ and the folders that it may import. docs/architecture.md explains the layers.
 const base = ['lang', 'system'];
-const modules = [...base, 'config', 'target', 'files', 'contract', 'render', 'pillar', 'state', 'schedule', 'returners'];
+const modules = [
+  ...base,
+  'config',
+  'target',
+  'files',
+  'contract',
+  'render',
+  'pillar',
+  'state',
+  'schedule',
+  'returners',
+  'reactor',
+];
 const mayImport = {
   lang: [],
   system: ['lang'],
@@ -14,6 +26,7 @@ const mayImport = {
   pillar: [...base, 'config', 'target', 'files', 'contract', 'render'],
   state: [...base, 'config', 'target', 'files', 'contract', 'render'],
   modules,
+  reactor: [...base, 'config', 'files', 'contract', 'render'],
   schedule: [...base, 'config'],
   returners: [...base, 'config', 'contract', 'output'],
   runtime: [...modules, 'modules', 'link'],

@@ -4,8 +4,10 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/system/**'],
-    testTimeout: 120_000,
+    testTimeout: 180_000,
     hookTimeout: 60_000,
+    // Fleets spend much of their time waiting, so even two cores have room for two files at once.
+    maxWorkers: 2,
     maxConcurrency: 3,
   },
 });

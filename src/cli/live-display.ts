@@ -21,14 +21,19 @@ export function showLive(control: Control, jid: string, paint: Paint): () => voi
     if (text) writeFully(2, text);
     drawn = lines.length;
   };
-  beforeEachWrite(() => drawn > 0 && draw([]));
+  let latest: readonly string[] = [];
+  beforeEachWrite(() => {
+    if (drawn === 0) return;
+    draw([]);
+    setImmediate(() => isStopped || draw(latest));
+  });
   void (async () => {
     await sleep(FIRST_DRAW_MS);
     const { liveLines } = await import('../output/live.ts');
     while (!isStopped) {
       const glance = await control('job.glance', { jid, limit: MAX_MINIONS_READ }).catch(() => undefined);
       const size = { columns: process.stderr.columns || 80, rows: process.stderr.rows || 24 };
-      if (!isStopped) draw(glance ? liveLines(glance, size, paint) : []);
+      if (!isStopped) draw((latest = glance ? liveLines(glance, size, paint) : []));
       await sleep(REDRAW_MS);
     }
   })();

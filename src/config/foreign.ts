@@ -1,6 +1,6 @@
 // Salt's settings that Brine must refuse. not-needed.ts has those that it accepts and does without.
 import { str } from '../lang/repr.ts';
-import { asList, isTruthy, type Value } from '../lang/values.ts';
+import { asList, Dict, isTruthy, type Value } from '../lang/values.ts';
 
 export type Role = 'master' | 'minion';
 
@@ -14,7 +14,7 @@ const UNSUPPORTED: Record<Role, readonly string[]> = {
     runner_dirs ssl sudo_acl syndic_master utils_dirs`),
   minion: words(`
     append_minionid_config_dirs discovery engines fips_mode gitfs_remotes grains_dirs grains_refresh_pre_exec
-    id_function module_dirs module_executors outputter_dirs pass_to_ext_pillars providers reactor render_dirs
+    id_function module_dirs module_executors outputter_dirs pass_to_ext_pillars providers render_dirs
     snapper_states source_interface_name ssl states_dirs sudo_user utils_dirs
     verify_master_pubkey_sign`),
 };
@@ -27,6 +27,10 @@ const CHOICES: Readonly<Record<string, readonly string[]>> = {
 
 /** Why Brine cannot run with this setting, if it cannot. */
 export function refusal(role: Role, name: string, value: Value): string | undefined {
+  // Salt needs this engine for a minion's reactor, which here is always on.
+  const isReactor = (engine: Value) =>
+    (engine instanceof Dict ? [...engine.keys()] : [engine]).every((each) => each === 'reactor');
+  if (name === 'engines' && asList(value).every(isReactor)) return undefined;
   if (UNSUPPORTED[role].includes(name) && isTruthy(value)) return `the setting '${name}' is not supported`;
   const choices = Object.hasOwn(CHOICES, name) ? CHOICES[name] : undefined;
   const odd = choices && asList(value).find((item) => !choices.includes(str(item)));

@@ -114,6 +114,8 @@ export interface Host {
   readonly peers?: Peers;
   /** Calls a runner or a wheel function. Absent but in the master's own templates and states. */
   onMaster?(kind: 'runner' | 'wheel', fun: string, arg: Value[]): Promise<Value>;
+  /** Gives an event to the minion's own reactor. False if its daemon is not running. Absent but on a minion. */
+  fireEvent?(tag: string, data: Value): Promise<boolean>;
   /** Has the minion's daemon start an entry of its schedule now. Returns the job's id. Absent but on a minion. */
   startScheduled?(name: string): Promise<string>;
   /** Whether a master answers on a new connection within this time. Absent without a master. */

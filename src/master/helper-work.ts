@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import type { Config } from '../config/load.ts';
 import type { Context } from '../contract/context.ts';
 import type { LocalFile } from '../files/roots.ts';
-import { decodeDict, encodeWithin } from '../link/codec.ts';
+import { decodeDict, encodeValue, encodeWithin } from '../link/codec.ts';
 import { MAX_RESULT_BYTES } from '../link/limits.ts';
 import type { Handlers, ParamsOf } from '../link/peer.ts';
 import type { Manifest } from '../link/protocol.ts';
@@ -65,11 +65,13 @@ export function helperHandlers(config: Config, log: Logger): Handlers<HelperApi>
     async 'reactor.render'({ files, tag, data }) {
       const [{ ownContext }, { renderReactions }] = await Promise.all([
         import('./own-context.ts'),
-        import('./reactor/render.ts'),
+        import('../reactor/render.ts'),
       ]);
       const job = newJob(newJid(), 'reactor');
       reacting ??= ownContext(config, log, { job, calls: masterCalls(control, { user: 'Reactor' }) });
-      return renderReactions({ ...(await reacting), job, files: fileRoots(config.opts) }, files, tag, decodeDict(data));
+      const context = { ...(await reacting), job, files: fileRoots(config.opts) };
+      const { reactions, errors } = await renderReactions(context, files, tag, decodeDict(data));
+      return { errors, reactions: reactions.map((each) => ({ ...each, options: encodeValue(each.options) })) };
     },
     async 'files.manifest'({ saltenv }) {
       const served = roots();

@@ -12,6 +12,7 @@ import type { Logger } from '../system/log.ts';
 export interface BeaconParts {
   readonly log: Logger;
   context(): Context;
+  onReport(tag: string, data: Dict): void;
 }
 
 interface Watched extends BeaconEntry {
@@ -71,7 +72,9 @@ export class BeaconLoop {
         // A file's name can hold anything, and a tag cannot.
         const suffix = str(report.get('tag') ?? '').replace(/\p{C}/gu, '?');
         const data = new Dict([...report].filter(([key]) => key !== 'tag'));
-        await context.host.sendEvent(`salt/beacon/${context.id}/${name}/${suffix}`.slice(0, 1000), data);
+        const tag = `salt/beacon/${context.id}/${name}/${suffix}`.slice(0, 1000);
+        this.parts.onReport(tag, new Dict(data).set('id', context.id));
+        await context.host.sendEvent(tag, data);
       }
       watched.complaint = undefined;
     } catch (error) {

@@ -56,6 +56,15 @@ export async function callHere(config: Config, log: Logger, request: CallRequest
     },
     refreshPillar: () => refresh(false),
     refreshGrains: () => refresh(true),
+    async fireEvent(tag, data) {
+      const [{ connectToDaemon }, { encodeValue }] = await Promise.all([
+        import('./daemon-api.ts'),
+        import('../link/codec.ts'),
+      ]);
+      const daemon = await connectToDaemon(config);
+      await daemon?.request('event.fire', { tag, data: encodeValue(data) }).finally(() => daemon.close('done'));
+      return daemon !== undefined;
+    },
     async startScheduled(name) {
       const daemon = await (await import('./daemon-api.ts')).connectToDaemon(config);
       if (!daemon)

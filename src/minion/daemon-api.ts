@@ -17,6 +17,8 @@ export const daemonApi = {
   'job.finish': masterApi['job.finish'],
   /** Why the daemon has no connection, for `brine-doctor`. Null if it has one. */
   'link.trouble': { params: z.null(), result: z.nullable(z.object({ why: z.string(), isClone: z.boolean() })) },
+  /** Gives an event to the minion's own reactor. */
+  'event.fire': { params: z.object({ tag: z.string(), data }), result: z.null() },
   /** Starts an entry of the schedule, and gives the job's id. */
   'schedule.start': { params: z.string(), result: jidSchema },
   /** Compiles pillar again, after collecting grains again if asked, and stores both on the master. */

@@ -4,7 +4,7 @@ import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
 import { str } from '../lang/repr.ts';
 import { Dict } from '../lang/values.ts';
-import { encodeMessage, encodeValue, encodeWithin } from '../link/codec.ts';
+import { decodeValue, encodeMessage, encodeValue, encodeWithin } from '../link/codec.ts';
 import { decodeSpec, encodeSpec, type JobSpec } from '../link/job.ts';
 import { MAX_EVENT_BYTES } from '../link/limits.ts';
 import { listenLocal } from '../link/local-socket.ts';
@@ -142,11 +142,12 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
     onHasWork: (hasWork) => link.setHasWork(hasWork),
   });
 
-  const routines = new Routines({
+  const routines: Routines = new Routines({
     config,
     data,
     log,
     track,
+    onReport: (tag, report) => routines.react(tag, report),
     context: () => contextFor(newJid(), 'beacons'),
     countScheduled: (name) => desk.countScheduled(name),
     begin: (call, isRecorded) =>
@@ -162,6 +163,10 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
     'job.finish': ({ jid, answer }) =>
       outbox.deliver({ jid, spec: undefined, ...journal.entry(jid) }, outcomeOf(answer)).then(() => null),
     'link.trouble': () => link.trouble,
+    'event.fire'(event) {
+      routines.react(event.tag, decodeValue(event.data));
+      return null;
+    },
     'schedule.start': (name) => routines.startScheduled(name),
     'minion.refresh': ({ grains }) => refresh(grains).then(() => encoded(data)),
   };

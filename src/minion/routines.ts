@@ -1,4 +1,4 @@
-// What a minion does of its own accord: its schedule, its beacons, the mine and `startup_states`.
+// What a minion does of its own accord: its schedule, its beacons, its reactor, the mine and `startup_states`.
 import { statSync } from 'node:fs';
 import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
@@ -10,6 +10,7 @@ import { messageOf } from '../system/failure.ts';
 import type { Track } from '../system/stalls.ts';
 import type { BeaconParts } from './beacon-loop.ts';
 import type { MinionData } from './context.ts';
+import { ownReactor } from './reactor.ts';
 import type { SchedulerParts } from './scheduler.ts';
 
 export interface RoutineParts extends SchedulerParts, BeaconParts {
@@ -35,8 +36,11 @@ export class Routines {
   #timer: NodeJS.Timeout | undefined;
   #mineTimer: NodeJS.Timeout | undefined;
   #isStopped = false;
+  /** Takes an event that was raised on this minion. */
+  readonly react: (tag: string, data: Value) => void;
 
   constructor(private readonly parts: RoutineParts) {
+    this.react = ownReactor(parts);
     this.#sources = { ...parts.config, pillar: parts.data.pillar };
   }
 

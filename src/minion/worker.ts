@@ -1,7 +1,7 @@
 // Runs one job in a process of its own, and writes its answer to the journal itself.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../config/load.ts';
-import { decodeDict } from '../link/codec.ts';
+import { decodeDict, encodeValue } from '../link/codec.ts';
 import { decodeSpec } from '../link/job.ts';
 import { LinkClosed, type Requester } from '../link/peer.ts';
 import { GrainsAwaitingDns } from '../runtime/dns-grains.ts';
@@ -80,6 +80,7 @@ export async function work(order: WorkOrder, config: Config, log: Logger): Promi
     {
       refreshGrains: () => refresh(true),
       refreshPillar: () => refresh(false),
+      fireEvent: (tag, event) => request('event.fire', { tag, data: encodeValue(event) }).then(() => true),
       startScheduled: (name) => request('schedule.start', name),
       reachMaster: async (patienceMs) => (await import('./call-link.ts')).reachMaster(config, log, id, patienceMs),
     },

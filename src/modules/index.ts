@@ -68,6 +68,7 @@ export const builtInModules: ModuleLoaders = {
   postgres_user: () => import('./postgres_user/index.ts'),
   publish: () => import('./publish/index.ts'),
   random: () => import('./random/index.ts'),
+  reactor: () => import('./reactor/index.ts'),
   salt_version: () => import('./salt_version/index.ts'),
   saltutil: () => import('./saltutil/index.ts'),
   schedule: () => import('./schedule/index.ts'),

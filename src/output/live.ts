@@ -56,7 +56,7 @@ function lastLine(output = ''): string {
 
 const position = ({ progress }: OpenMinion) =>
   progress && progress.total > 1 ? `${Math.min(progress.done + 1, progress.total)}/${progress.total}` : '';
-const stepOf = ({ progress, status }: OpenMinion) => progress?.step || status;
+const stepOf = ({ progress, status }: OpenMinion) => (progress ? progress.step || 'started' : status);
 const timeOf = ({ progress }: OpenMinion) => (progress ? describeDuration(progress.stepMs ?? 0) : '');
 
 function table(
@@ -102,7 +102,7 @@ function bySteps(open: readonly OpenMinion[]): [string, OpenMinion, string][] {
   }
   const sorted = [...groups.values()].sort((a, b) => b.slowest.progress!.stepMs! - a.slowest.progress!.stepMs!);
   return sorted.map(({ count, slowest }) => [
-    `${count} in`,
+    `${count} minion${count > 1 ? 's' : ''}`,
     slowest,
     `${count > 1 ? 'longest on ' : ''}${slowest.minion}`,
   ]);

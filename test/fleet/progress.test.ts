@@ -111,8 +111,8 @@ describe('the live display', () => {
       running(`n${index}`, index < 2 ? 'stuck' : 'pkg', index < 2 ? 90_000 + index : 5000),
     );
     expect(draw({ counts: { running: 190, failed: 10 }, open })).toEqual([
-      '2 in    2/9  stuck    90 s  longest on n1',
-      '188 in  2/9  pkg       5 s  longest on n2',
+      '2 minions    2/9  stuck    90 s  longest on n1',
+      '188 minions  2/9  pkg       5 s  longest on n2',
       '200 minions: 10 failed, 190 running',
     ]);
   });

@@ -50,6 +50,23 @@ describe.concurrent('a minion', () => {
     expect(minion.log).not.toMatch(/WARNING.*master|ERROR/);
   });
 
+  test('reacts by itself to its own events and beacons', async (t) => {
+    const files = {
+      'salt/r.sls': 'note:\n  caller.cmd.run:\n    - args: [cmd: \'echo {{ tag }} {{ data.get("n") }} >>@/marks\']',
+    };
+    const reactor = [{ 'app/*': ['salt://r.sls'] }, { 'salt/beacon/*': ['salt://r.sls'] }];
+    const settings = {
+      reactor,
+      engines: [{ reactor: {} }],
+      beacons: { memusage: [{ percent: 0 }, { interval: 600 }] },
+    };
+    const { fleet, master, minion } = await startFleet(t, { files, minion: settings });
+    await master.call('web1', 'event.fire', '{n: 2}', 'other/two');
+    await minion.command('brine-call', 'event.fire', '{n: 1}', 'app/one');
+    await until(() => fleet.lines('marks').length === 2);
+    expect(fleet.lines('marks').sort()).toEqual(['app/one 1', 'salt/beacon/web1/memusage/ None']);
+  });
+
   test('gets from the mine and from its peers only what is granted', async (t) => {
     const files = {
       'pillar/top.sls': "base: {'*': [all]}",

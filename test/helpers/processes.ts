@@ -7,7 +7,7 @@ import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Calls `look` until it returns something true, and returns that. */
-export async function until(look, timeoutMs = 30_000) {
+export async function until(look, timeoutMs = 60_000) {
   for (const deadline = Date.now() + timeoutMs; ; await sleep(50)) {
     const seen = await look();
     if (seen) return seen;

@@ -1,29 +1,16 @@
-// Turns one reaction, in either of Salt's argument styles, into a job.
+// Turns one reaction into a job.
 import { checkedSpec } from '../../client/submission.ts';
 import { bindArguments } from '../../contract/bind.ts';
-import { p } from '../../contract/params.ts';
 import { joinArguments } from '../../lang/arguments.ts';
-import { asList, Dict, type Value } from '../../lang/values.ts';
+import { Dict } from '../../lang/values.ts';
 import { masterSpec } from '../../link/job.ts';
+import { takeArguments } from '../../reactor/arguments.ts';
 import type { Transaction } from '../../store/store.ts';
 import { BrineError } from '../../system/failure.ts';
 import { jobParams, submissionOf } from '../job-options.ts';
 import type { JobService } from '../job-service.ts';
 
 const USER = 'Reactor';
-
-/** Takes `args`, `arg` and `kwarg` out of the options. */
-function takeArguments(fun: string, options: Dict): { args: Value[]; kwargs: Dict } {
-  const own = new Dict(['args', 'arg', 'kwarg'].map((name) => [name, options.get(name) ?? null]));
-  for (const name of [...own.keys(), 'order']) options.delete(name);
-  const params = { args: p.value, arg: p.value, kwarg: p.dict.optional() };
-  const { args, arg, kwarg } = bindArguments({ name: fun, params }, [], own);
-  const isNamed = (item: Value): item is Dict => item instanceof Dict;
-  return {
-    args: [...asList(arg), ...asList(args).filter((item) => !isNamed(item))],
-    kwargs: new Dict([...(kwarg ?? []), ...asList(args).flatMap((item) => (isNamed(item) ? [...item] : []))]),
-  };
-}
 
 /** Does all that can fail. Returns the work that stores the job. */
 export async function prepareReaction(

@@ -13,9 +13,9 @@ import { HelperProcess } from '../helper-process.ts';
 import type { Reader } from '../log-reader.ts';
 import type { Services } from '../services.ts';
 import { Throttle } from '../throttle.ts';
-import { RateLimits } from './rate-limits.ts';
+import { RateLimits } from '../../reactor/rate-limits.ts';
 import { prepareReaction } from './reactions.ts';
-import { readRules, type Rule } from './rules.ts';
+import { readRules, type Rule } from '../../reactor/rules.ts';
 
 type Work = (transaction: Transaction) => Promise<unknown>;
 

@@ -4,7 +4,7 @@ import { Dict } from '../../lang/values.ts';
 import { encodeWithin } from '../../link/codec.ts';
 import { MAX_EVENT_BYTES } from '../../link/limits.ts';
 import { appendEvent } from '../../store/events.ts';
-import { readRules } from '../reactor/rules.ts';
+import { readRules } from '../../reactor/rules.ts';
 import { defineRunner } from './declare.ts';
 
 const send = defineRunner({

@@ -1,7 +1,6 @@
 import {
   defineFunction,
   defineState,
-  failed,
   type Module,
   type Plan,
   type StateContext,
@@ -30,7 +29,7 @@ const send = defineFunction({
     with_env_opts: p.bool.default(false),
     fields: p.keywords,
   },
-  run({ host, grains, pillar, environment, opts }, args) {
+  async run({ host, grains, pillar, environment, opts }, args) {
     const data = new Dict();
     const variables = new Dict(Object.entries(environment).map(([name, value]) => [name, value ?? '']));
     if (isTruthy(args.with_env)) data.set('environ', chosen(variables, args.with_env));
@@ -38,7 +37,9 @@ const send = defineFunction({
     if (isTruthy(args.with_pillar)) data.set('pillar', chosen(pillar, args.with_pillar));
     if (args.with_env_opts)
       data.set('saltenv', opts.get('saltenv') ?? 'base').set('pillarenv', opts.get('pillarenv') ?? null);
-    return host.sendEvent(args.tag, new Dict([...data, ...args.fields, ...(args.data ?? [])]));
+    const whole = new Dict([...data, ...args.fields, ...(args.data ?? [])]);
+    // As in Salt, the event of a minion that has no master is for its own reactor.
+    return (await host.sendEvent(args.tag, whole)) || (host.fireEvent?.(args.tag, whole) ?? false);
   },
 });
 
@@ -50,7 +51,15 @@ const fireMaster = defineFunction({
   run: ({ host }, { tag, data }) => host.sendEvent(tag, data),
 });
 
-export const functions: Module['functions'] = [send, fireMaster];
+const fire = defineFunction({
+  name: 'event.fire',
+  doc: "Give an event to this minion's own reactor.",
+  example: "event.fire '{version: 7}' app/deployed",
+  params: { data: p.value, tag: p.text, timeout: p.notNeeded },
+  run: ({ host }, { tag, data }) => host.fireEvent?.(tag, data) ?? false,
+});
+
+export const functions: Module['functions'] = [send, fire, fireMaster];
 
 const stateParams = { name: p.text, data: p.dict.optional(), show_changed: p.bool.default(true), kwargs: p.keywords };
 
@@ -61,9 +70,7 @@ function planSend(context: StateContext, { name, data, show_changed, kwargs }: A
     changes,
     async apply() {
       const wasSent = await callFunction(context, 'event.send', [name, data ?? null], kwargs);
-      return wasSent
-        ? succeeded('The event was sent', changes)
-        : failed('master.unreachable', 'There is no master to send the event to');
+      return succeeded(wasSent ? 'The event was sent' : 'There is no master and no daemon to hear the event', changes);
     },
   };
 }

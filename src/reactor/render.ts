@@ -1,18 +1,19 @@
-// Inside a helper process: renders a reactor's files for one event, and says what they call.
+// Renders a reactor's files for one event, and says what they call.
 import { readFileSync } from 'node:fs';
-import { expandGlob, hasWildcard } from '../../config/glob.ts';
-import { placeOf } from '../../config/place.ts';
-import type { Context } from '../../contract/context.ts';
-import { str } from '../../lang/repr.ts';
-import { asList, Dict, dict, type Value } from '../../lang/values.ts';
-import { encodeValue } from '../../link/codec.ts';
-import type { ResultOf } from '../../link/peer.ts';
-import { renderServed, renderText } from '../../render/pipeline.ts';
-import { decodeSource } from '../../render/sls.ts';
-import { BrineError, messageOf } from '../../system/failure.ts';
-import type { HelperApi } from '../helper-api.ts';
+import { expandGlob, hasWildcard } from '../config/glob.ts';
+import { placeOf } from '../config/place.ts';
+import type { Context } from '../contract/context.ts';
+import { str } from '../lang/repr.ts';
+import { asList, Dict, dict, type Value } from '../lang/values.ts';
+import { renderServed, renderText } from '../render/pipeline.ts';
+import { decodeSource } from '../render/sls.ts';
+import { BrineError, messageOf } from '../system/failure.ts';
 
-type Rendered = ResultOf<HelperApi, 'reactor.render'>;
+interface Rendered {
+  /** `place` is the file, the line and the ID, for errors. */
+  readonly reactions: { file: string; place: string; fun: string; options: Dict }[];
+  readonly errors: { file: string; message: string }[];
+}
 
 async function renderFile(context: Context, file: string, variables: Dict): Promise<Value> {
   if (!file.startsWith('salt://'))
@@ -53,8 +54,7 @@ export async function renderReactions(
         const [place, calls] = [`${placeOf(content, id) || `${file}: `}'${str(id)}'`, callsIn(body)];
         if (!calls)
           rendered.errors.push({ file, message: `${place} must be of the form 'local.FUNCTION: [ARGUMENT, ...]'` });
-        for (const { fun, options } of calls ?? [])
-          rendered.reactions.push({ file, place, fun, options: encodeValue(options) });
+        for (const { fun, options } of calls ?? []) rendered.reactions.push({ file, place, fun, options });
       }
     } catch (error) {
       rendered.errors.push({ file, message: messageOf(error) });

@@ -1,7 +1,6 @@
 // How many events each rule reacts to in a minute, for each sender. A fleet that starts at once is thus not a loop.
-import { setting } from '../../config/settings.ts';
-import type { Dict } from '../../lang/values.ts';
-import type { EventRow } from '../../store/events.ts';
+import { setting } from '../config/settings.ts';
+import type { Dict } from '../lang/values.ts';
 import type { Rule } from './rules.ts';
 
 const WINDOW_MS = 60_000;
@@ -15,7 +14,10 @@ export class RateLimits {
   constructor(private readonly opts: Dict) {}
 
   /** Undefined if the rule may react. `isNews` is set for the first event over the limit. */
-  count(rule: Rule, { seq, at, minion }: EventRow): { reason: string; isNews: boolean } | undefined {
+  count(
+    rule: Rule,
+    { seq, at, minion }: { seq: number; at: number; minion: string | null },
+  ): { reason: string; isNews: boolean } | undefined {
     // By the events' own times, so that catching up after an outage does not look like a burst.
     if (at >= this.#windowEnd) {
       this.#counts.clear();

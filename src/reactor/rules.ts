@@ -1,7 +1,7 @@
 // The `reactor` setting: which files react to which tags.
-import { str } from '../../lang/repr.ts';
-import { placeOf } from '../../config/place.ts';
-import { asList, Dict, type Value } from '../../lang/values.ts';
+import { str } from '../lang/repr.ts';
+import { placeOf } from '../config/place.ts';
+import { asList, Dict, type Value } from '../lang/values.ts';
 
 export interface Rule {
   /** A glob for tags. */
