@@ -74,6 +74,11 @@ it.each([
   expect((await applySls(text)).failures).toMatchObject([{ code }]);
 });
 
+it.each(['usr.present', 'user.presnt'])('names the state nearest to %s', async (name) => {
+  const { results } = await applySls(`a: ${name}`);
+  expect(results.a.comment).toMatch(/Did you mean 'user.present'\?$/);
+});
+
 it('calls an error that no module expects internal, and runs the other states', async () => {
   const broken = { name: 'broken.state', params: {}, plan: () => null.length };
   const { context } = testContext({ files: { 'salt/s.sls': 'a: broken.state\nb: test.nop' } });

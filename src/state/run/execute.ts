@@ -64,7 +64,10 @@ export async function findDeclaration({ registry }: Context, state: LowState): P
   const declaration = await registry.findState(name);
   if (!declaration) {
     const siblings = [...((await registry.module(module))?.states.keys() ?? [])];
-    const hint = siblings.length > 0 ? didYouMean(name, siblings) : ` There are no '${module}' states.`;
+    const hint =
+      siblings.length > 0
+        ? didYouMean(name, siblings)
+        : ` There are no '${module}' states.${didYouMean(name, await registry.names('states'))}`;
     throw new BrineError('function.not_found', at(state.location, `The state '${name}' is not available.${hint}`));
   }
   if (typeof state.low.get('name') !== 'string') {
