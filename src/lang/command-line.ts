@@ -20,6 +20,11 @@ export function parseArguments(words: readonly string[], unparsed: readonly stri
   return joinArguments(args, kwargs);
 }
 
+/** For a list of arguments that is data already: only text such as `cwd=/tmp` is read, as a named argument. */
+export function withNamedText(arg: readonly Value[]): Value[] {
+  return arg.flatMap((item) => (typeof item === 'string' && NAMED.test(item) ? parseArguments([item]) : [item]));
+}
+
 export function parseValue(text: string): Value {
   if (text === 'None') return null;
   if (/[\t\r\n]/.test(text) || /^\s*(---|\.\.\.|[|>!]|[\d_]*_[\d_]*|)\s*$/.test(text)) return text;

@@ -2,7 +2,7 @@
 import type { ControlApi } from '../client/control-api.ts';
 import { readResult } from '../client/follow.ts';
 import { fnmatch } from '../lang/fnmatch.ts';
-import { type Dict, dict } from '../lang/values.ts';
+import { type Dict, dict, type Value } from '../lang/values.ts';
 import { decodeDict, encodeValue } from '../link/codec.ts';
 import { decodeSpec, MASTER_ID, shownArguments } from '../link/job.ts';
 import type { ParamsOf, ResultOf } from '../link/peer.ts';
@@ -10,7 +10,7 @@ import { type EventRow, eventsAfter, firstEventSeq, lastEventSeq } from '../stor
 import { answerOfEvent, jobSpec } from '../store/jobs.ts';
 import type { Db } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
-import { failureToDict } from '../system/failure.ts';
+import { failureToDict, messageOf } from '../system/failure.ts';
 import { nextNews } from './waiting.ts';
 
 const PAGE_EVENTS = 100;
@@ -50,6 +50,16 @@ export async function payloadOf(db: Db, { seq, at, jid, data }: EventRow): Promi
   return payload?.set('_stamp', `${new Date(at).toISOString().slice(0, 23)}000`);
 }
 
+/** An event holds a result one level deeper than it came. One that cannot be encoded would stop every reader at it. */
+function nestable(value: Value): Value {
+  try {
+    encodeValue([value]);
+    return value;
+  } catch (error) {
+    return `ERROR: an event cannot hold this: ${messageOf(error)}`;
+  }
+}
+
 async function answerPayload(db: Db, jid: string, seq: number): Promise<Dict | undefined> {
   const [spec, stored] = [await jobSpec(db, jid), await answerOfEvent(db, jid, seq)];
   if (!spec || !stored) return undefined;
@@ -60,7 +70,7 @@ async function answerPayload(db: Db, jid: string, seq: number): Promise<Dict | u
     jid,
     fun,
     fun_args: shownArguments(arg),
-    return: readResult(value),
+    return: nestable(readResult(value)),
     success: status === 'succeeded',
     retcode,
     status,

@@ -32,7 +32,7 @@ export const jobParams = {
 
 export function submissionOf(
   args: Args<typeof jobParams>,
-  call: { fun: string; arg: Value[]; user: string },
+  call: { fun: string; arg: Value[]; user: string; metadata?: Value },
   { key, parent, waitForGone }: { key: string; parent?: string; waitForGone: boolean },
 ): Submission {
   const names = args.ret.flatMap((each) => each.split(',')).filter(Boolean);

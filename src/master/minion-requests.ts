@@ -74,6 +74,7 @@ export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Han
         spec: { ...decodeSpec(spec), tgt: id, tgtType: 'glob' },
         minions: [id],
         ttl: 0,
+        isMinionsOwn: true,
         idempotencyKey: `call/${id}/${key}`,
         // A job from the future would stay at the top of every list.
         jid: JID_PATTERN.test(key) && key < newJid(store.now()) ? key : undefined,

@@ -1,6 +1,7 @@
 // The masters' schedule. Each firing is a stored job, made in the transaction that moves the entry's time on.
 import { randomUUID } from 'node:crypto';
 import { checkedSpec } from '../client/submission.ts';
+import { placeOf } from '../config/place.ts';
 import { setting } from '../config/settings.ts';
 import { decodeSpec, masterSpec } from '../link/job.ts';
 import type { Entry } from '../schedule/entries.ts';
@@ -18,6 +19,10 @@ export async function keepSchedule({ store, config, log, jobs }: Services, chore
   if (schedule.size === 0) return;
   const { dueAfter, readSchedule } = await import('../schedule/entries.ts');
   const entries = readSchedule(schedule, (message) => log.error(message));
+  for (const { name } of entries.filter(({ returners }) => returners)) {
+    const advice = "On a master, use event_return for the tags 'salt/run/*/ret'";
+    log.error(`${placeOf(schedule, name)}the 'returner' of the scheduled job '${name}' is not supported. ${advice}`);
+  }
   // Masters whose settings differ during a change keep times of their own, and do not reset each other's.
   const keyOf = ({ name, timing }: Entry) => `${name} ${timing}`;
   const wanting = async (db: Db, now: number) => {
@@ -34,7 +39,10 @@ export async function keepSchedule({ store, config, log, jobs }: Services, chore
         await setScheduledTime(transaction, { name: keyOf(entry), due_at: dueAfter(entry, now, { isStart }) ?? null });
         if (isStart || !entry.allows(now)) continue;
         const running = (await openRunSpecs(db)).filter((spec) => decodeSpec(spec).schedule === entry.name);
-        if (running.length >= entry.maxRunning) continue;
+        if (running.length >= entry.maxRunning) {
+          log.info(`The scheduled job '${entry.name}' is skipped: it has reached its maxrunning`);
+          continue;
+        }
         const spec = {
           ...masterSpec(`runner.${entry.fun}`, entry.arg, 'Schedule'),
           schedule: entry.name,

@@ -68,7 +68,8 @@ export class BeaconLoop {
     const [context, began] = [this.parts.context(), performance.now()];
     watched.dueAt = Infinity;
     try {
-      for (const report of this.#isMuted(watched) ? [] : await watched.beacon.poll(context)) {
+      const isMuted = this.#isMuted(watched);
+      for (const report of isMuted ? [] : await watched.beacon.poll(context)) {
         // A file's name can hold anything, and a tag cannot.
         const suffix = str(report.get('tag') ?? '').replace(/\p{C}/gu, '?');
         const data = new Dict([...report].filter(([key]) => key !== 'tag'));
@@ -77,6 +78,7 @@ export class BeaconLoop {
         await context.host.sendEvent(tag, data);
       }
       watched.complaint = undefined;
+      if (watched.runsOnce && !isMuted) return watched.beacon.stop?.();
     } catch (error) {
       if (watched.complaint !== messageOf(error))
         this.parts.log.error(`The beacon '${name}' failed: ${messageOf(error)}`);

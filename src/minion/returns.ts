@@ -1,5 +1,6 @@
-// Copies results to returners. Each has its own queue, so one that is down holds up neither a job nor another returner.
-import { existsSync, readdirSync } from 'node:fs';
+// Copies results to returners. Each sink has its own queue, so one that is down holds up neither a job nor another sink.
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
@@ -20,6 +21,14 @@ function returnerNames({ opts }: Config, { returners }: Pick<JobSpec, 'returners
   return [
     ...new Set([...(returners?.names ?? []), ...setting(opts, 'return').flatMap((each) => each.split(','))]),
   ].filter(Boolean);
+}
+
+/** A job's own settings may name another sink, or a mistyped one, which must not hold up the results of other jobs. */
+function queueOf(name: string, { returners }: JobSpec): string {
+  const sink = [...(returners?.kwargs ?? [])].filter(([key]) => key !== 'subject' && key !== 'fields');
+  if (sink.length === 0 && !returners?.config) return name;
+  const digest = createHash('sha256').update(encodeValue([returners?.config ?? null, new Dict(sink)]));
+  return `${name}.${digest.digest('hex').slice(0, 16)}`;
 }
 
 /** The result with the job's own choice of settings. */
@@ -73,21 +82,22 @@ export class Returns {
     private readonly log: Logger,
   ) {
     this.#folder = join(config.folders.data, 'returns');
-    for (const name of existsSync(this.#folder) ? readdirSync(this.#folder) : []) this.#spool(name);
+    for (const queue of existsSync(this.#folder) ? readdirSync(this.#folder) : []) this.#spool(queue);
   }
 
   add(jid: string, spec: JobSpec, load: () => Answer): void {
     for (const name of returnerNames(this.config, spec)) {
       try {
         requireReturner(name);
-        this.#spool(name).add(encodeValue(parcelOf(this.data.id, jid, spec, load())));
+        this.#spool(queueOf(name, spec)).add(encodeValue(parcelOf(this.data.id, jid, spec, load())));
       } catch (error) {
         this.log.error(`The result of job ${jid} does not go to a returner: ${messageOf(error)}`);
       }
     }
   }
 
-  #spool(name: string): Spool {
+  #spool(queue: string): Spool {
+    const name = queue.split('.', 1)[0]!;
     const deliver = async (item: Buffer) => {
       let parcel: Dict | undefined;
       try {
@@ -100,9 +110,15 @@ export class Returns {
         this.log.error(`A result for ${name} is dropped: ${messageOf(error)}`);
       }
     };
+    const folder = join(this.#folder, queue);
+    const onDrained = () => {
+      if (queue === name) return;
+      this.#spools.delete(queue);
+      rmSync(folder, { recursive: true, force: true });
+    };
     const spool =
-      this.#spools.get(name) ?? new Spool(join(this.#folder, name), { what: `results for ${name}`, deliver }, this.log);
-    this.#spools.set(name, spool);
+      this.#spools.get(queue) ?? new Spool(folder, { what: `results for ${name}`, deliver, onDrained }, this.log);
+    this.#spools.set(queue, spool);
     return spool;
   }
 }

@@ -16,6 +16,8 @@ export interface Destination {
   readonly what: string;
   /** Throws to be given the same item again. */
   deliver(item: Buffer): Promise<void>;
+  /** Called when the last item that was waiting has gone. */
+  onDrained?(): void;
 }
 
 export class Spool {
@@ -72,6 +74,7 @@ export class Spool {
         const file = join(this.folder, first.name);
         if (existsSync(file)) await this.destination.deliver(readFileSync(file));
         if (this.#items[0] === first) this.#dropFirst();
+        if (this.isEmpty) this.destination.onDrained?.();
         failures = 0;
       } catch (error) {
         if (failures === 0) this.log.warning(`The ${this.destination.what} are kept for later: ${messageOf(error)}`);

@@ -1,6 +1,7 @@
 // A reaction's arguments, in either of Salt's styles.
 import { bindArguments } from '../contract/bind.ts';
 import { p } from '../contract/params.ts';
+import { withNamedText } from '../lang/command-line.ts';
 import { asList, Dict, type Value } from '../lang/values.ts';
 
 /** Takes `args`, `arg` and `kwarg` out of the options. */
@@ -11,7 +12,7 @@ export function takeArguments(fun: string, options: Dict): { args: Value[]; kwar
   const { args, arg, kwarg } = bindArguments({ name: fun, params }, [], own);
   const isNamed = (item: Value): item is Dict => item instanceof Dict;
   return {
-    args: [...asList(arg), ...asList(args).filter((item) => !isNamed(item))],
+    args: [...withNamedText(asList(arg)), ...asList(args).filter((item) => !isNamed(item))],
     kwargs: new Dict([...(kwarg ?? []), ...asList(args).flatMap((item) => (isNamed(item) ? [...item] : []))]),
   };
 }

@@ -1,4 +1,5 @@
 // The `reactor` setting: which files react to which tags.
+import { fnmatch } from '../lang/fnmatch.ts';
 import { str } from '../lang/repr.ts';
 import { placeOf } from '../config/place.ts';
 import { asList, Dict, type Value } from '../lang/values.ts';
@@ -8,6 +9,11 @@ export interface Rule {
   readonly pattern: string;
   /** Absolute paths, which may be globs, and `salt://` URLs. */
   readonly files: readonly string[];
+}
+
+/** Salt announces a start a second time, under its old tag `minion_start`, and older reactors listen for that. */
+export function hears({ pattern }: Rule, tag: string): boolean {
+  return fnmatch(tag, pattern === 'minion_start' ? 'salt/minion/*/start' : pattern);
 }
 
 /** An entry that is malformed is left out, with a complaint. */

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { placeOf } from '../config/place.ts';
 import { setting } from '../config/settings.ts';
+import { str } from '../lang/repr.ts';
 import { plainSource } from '../lang/source.ts';
 import { Dict, dict, type Value } from '../lang/values.ts';
 import { dumpYaml } from '../lang/yaml/dump.ts';
@@ -12,6 +13,9 @@ import { type EntryKind, type EntrySources, localEntriesFile } from './local-fil
 
 /** In the file's `enabled`, and at the top of the settings, this name stands for all entries. */
 export const ALL = 'enabled';
+
+/** Salt saves its own housekeeping in `minion.d/_schedule.conf`. The link and the mine do that work here. */
+const SALTS_OWN = /^__(mine_interval|master_alive|master_failback)/;
 
 const dictIn = (from: Value | undefined) => (from instanceof Dict ? from : new Dict());
 
@@ -41,6 +45,7 @@ export class LocalEntries {
   /** Each entry as it was written, or with `enabled` as it has been switched since. */
   all(): Dict {
     const entries = new Dict([...this.fromSettings, ...this.fromPillar, ...this.#changed]);
+    for (const name of this.fromSettings.keys()) if (SALTS_OWN.test(str(name))) entries.delete(name);
     for (const [name, entry] of this.#changed) if (entry === null) entries.delete(name);
     for (const [name, isEnabled] of this.#enabled) {
       const entry = entries.get(name);

@@ -30,6 +30,8 @@ export interface NewJob {
   readonly jid?: string | undefined;
   readonly parent?: string | undefined;
   readonly depth?: number | undefined;
+  /** A minion began it itself. All of its spec is that minion's word, so the master does not announce it. */
+  readonly isMinionsOwn?: boolean;
 }
 
 export interface Batch {
@@ -42,7 +44,7 @@ export interface Batch {
 /** The minions of a batch are left waiting; `advanceBatch` releases the first of them. */
 export async function createJob(
   transaction: Transaction,
-  { spec, idempotencyKey, minions, ttl, batch, parent, depth, jid = newJid(transaction.now) }: NewJob,
+  { spec, idempotencyKey, minions, ttl, batch, parent, depth, isMinionsOwn, jid = newJid(transaction.now) }: NewJob,
 ): Promise<string> {
   const { db, now, news } = transaction;
   while (await jobSpec(db, jid)) jid = newJid(now);
@@ -66,6 +68,7 @@ export async function createJob(
   const rows = minions.map((minion, position) => ({ jid, minion, position, status: 'queued' as const, ...turn }));
   for (const chunk of inChunks(rows)) await db.insertInto('assignments').values(chunk).execute();
   if (!batch) for (const minion of minions) news.deliveries.add(minion);
+  if (isMinionsOwn) return jid;
   const { fun, arg, tgt, tgtType, user } = spec;
   const announcement =
     minions[0] === MASTER_ID

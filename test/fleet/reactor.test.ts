@@ -6,6 +6,7 @@ import { connectToMaster } from '../../src/client/connection.ts';
 import { loadConfig } from '../../src/config/load.ts';
 import { encodeValue } from '../../src/link/codec.ts';
 import { decodeSpec } from '../../src/link/job.ts';
+import { MAX_VALUE_DEPTH } from '../../src/link/limits.ts';
 import { toValue } from '../helpers/context.ts';
 import { Fleet } from '../helpers/fleet.ts';
 import { until } from '../helpers/processes.ts';
@@ -38,6 +39,35 @@ describe.concurrent('the reactor', () => {
       expect.stringMatching(/^r1\.sls:3: 'lost': .*'tgt' is missing/),
     ]);
     expect(fleet.lines('marks')).toEqual(['app/go']);
+  });
+
+  test('takes older reactors as Salt does, and logs a reaction that comes to nothing', async (t) => {
+    const old = `old:\n  local.test.arg: [tgt: web1, queue: True, arg: [one, '2', n=3, 'pillar={"a": 1}'], args: [k=v]]`;
+    const vain = 'none:\n  local.test.ping: [tgt: web9]\ntypo:\n  runner.manage.upp: []';
+    const { master } = await startReacting(t, { minion_start: `${old}\n${vain}` });
+    const [{ return: result }] = await master.events('salt/job/*/ret/web1', 1);
+    expect(result).toMatchObject({ args: ['one', '2', 'k=v'], kwargs: { n: 3, pillar: { a: 1 } } });
+    await master.logged(/r0\.sls:1: 'old': local\.test\.arg has no option 'queue', which is ignored/);
+    await master.logged(/r0\.sls:3: 'none': no minion matches 'web9'/);
+    await master.logged(/runner\.manage\.upp, for Reactor, failed: 'manage\.upp' is not available/);
+    const step = ['salt.function', 'cmd.run', 'tgt=web1', 'arg=[pwd, cwd=/usr]'];
+    expect(JSON.stringify(await master.runner('state.orchestrate_single', ...step))).toContain('"web1":"/usr"');
+  });
+
+  test('is not stopped by a result that is nested to the limit, nor told of a new job by a minion', async (t) => {
+    const { fleet, master, minion } = await startReacting(t, {
+      'salt/job/*/ret/*': 'mark:\n  caller.cmd.run: [cmd: echo {{ data.fun }} >>@/marks]',
+    });
+    const deep = `${'['.repeat(MAX_VALUE_DEPTH)}1${']'.repeat(MAX_VALUE_DEPTH)}`;
+    const jid = await master.submit('web1', 'slsutil.deserialize', 'json', `"${deep}"`);
+    await master.reaches(jid, 'web1', 'succeeded');
+    await minion.command('brine-call', 'test.echo', 'own');
+    await until(() => fleet.lines('marks').length === 2);
+    expect(await master.events('salt/job/*', 3)).toMatchObject([
+      { jid, minions: ['web1'] },
+      { jid, return: expect.stringContaining('nested more than') },
+      { fun: 'test.echo', return: 'own' },
+    ]);
   });
 
   test('ends a loop and a flood, and says so once', async (t) => {

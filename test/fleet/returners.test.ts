@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { Redis } from 'ioredis';
@@ -88,7 +89,9 @@ describe.concurrent('a returner', () => {
     });
     await once(server.listen(port, '127.0.0.1'), 'listening');
     t.onTestFinished(() => void server.close());
-    const { master } = await startFleet(t, { minion: { ops: { webhook: { url: `http://127.0.0.1:${port}/` } } } });
+    const { fleet, master } = await startFleet(t, {
+      minion: { ops: { webhook: { url: `http://127.0.0.1:${port}/` } } },
+    });
     const options = [
       '--return',
       'webhook',
@@ -97,9 +100,13 @@ describe.concurrent('a returner', () => {
       '--return_kwargs',
       '{headers: {authorization: key}}',
     ];
+    // Another job's mistyped sink holds up nothing.
+    const nowhere = `{url: 'http://127.0.0.1:${await freePort()}/'}`;
+    await master.call('--return', 'webhook', '--return_kwargs', nowhere, 'web1', 'test.echo', 'astray');
     for (const word of ['one', 'two']) await master.call(...options, 'web1', 'test.echo', word);
     await until(() => posted.length === 3);
     expect(posted.map(String)).toEqual(['key,one', 'key,one', 'key,two']);
+    await until(() => readdirSync(fleet.path('web1/var/lib/brine/minion/returns')).length === 1);
     expect((await master.command('brine', '--return', 'webhok', '*', 'test.ping')).stderr).toContain(
       "Did you mean 'webhook'",
     );

@@ -34,6 +34,15 @@ describe.concurrent('a minion', () => {
     expect((await master.events('salt/beacon/web1/memusage/', 1))[0].memusage).toBeGreaterThan(0);
   });
 
+  test("runs a run_once beacon once, and leaves out Salt's own scheduled jobs", async (t) => {
+    const beacons = { memusage: [{ percent: 0 }, { run_once: true }], ps: [{ processes: { none: 'stopped' } }] };
+    const schedule = { __master_alive_salt: { function: 'status.master', seconds: 1 } };
+    const { master } = await startFleet(t, { minion: { beacons, schedule } });
+    const events = await master.events('salt/beacon/*', 5);
+    expect(events.filter((event) => 'memusage' in event)).toHaveLength(1);
+    expect(await master.call('web1', 'schedule.list', 'return_yaml=False')).toEqual({ web1: {} });
+  });
+
   test('with no master runs its startup states and the schedule in its own pillar', async (t) => {
     const fleet = new Fleet(t, {
       'salt/boot.sls': 'echo boot >>@/marks: cmd.run',

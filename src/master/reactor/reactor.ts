@@ -1,6 +1,5 @@
 // Reacts to events. A reaction's jobs commit together with the reactor's cursor, so each event causes them once.
 import { setting } from '../../config/settings.ts';
-import { fnmatch } from '../../lang/fnmatch.ts';
 import { type Dict, dict } from '../../lang/values.ts';
 import { decodeDict, encodeValue } from '../../link/codec.ts';
 import { StoreUnavailable } from '../../store/engine.ts';
@@ -15,7 +14,7 @@ import type { Services } from '../services.ts';
 import { Throttle } from '../throttle.ts';
 import { RateLimits } from '../../reactor/rate-limits.ts';
 import { prepareReaction } from './reactions.ts';
-import { readRules, type Rule } from '../../reactor/rules.ts';
+import { hears, readRules, type Rule } from '../../reactor/rules.ts';
 
 type Work = (transaction: Transaction) => Promise<unknown>;
 
@@ -42,14 +41,13 @@ export class Reactor implements Reader {
   }
 
   wants(tag: string): boolean {
-    return this.rules.some(({ pattern }) => fnmatch(tag, pattern));
+    return this.rules.some((rule) => hears(rule, tag));
   }
 
   async take(events: readonly EventRow[]): Promise<(transaction: Transaction) => Promise<void>> {
     const works: Work[] = [];
     for (const event of events)
-      for (const rule of this.rules)
-        if (fnmatch(event.tag, rule.pattern)) works.push(...(await this.#react(event, rule)));
+      for (const rule of this.rules) if (hears(rule, event.tag)) works.push(...(await this.#react(event, rule)));
     return async (transaction) => {
       for (const work of works) await work(transaction);
     };
@@ -85,13 +83,18 @@ export class Reactor implements Reader {
     for (const [index, { file, place, fun, options }] of reactions.entries()) {
       try {
         const key = `reaction/${event.at}/${event.seq}/${this.rules.indexOf(rule)}/${index}`;
-        works.push(await prepareReaction(jobs, fun, decodeDict(options), { key, depth }));
+        const warn = (message: string) => this.#warn(`${place}: ${message}`);
+        works.push(await prepareReaction(jobs, fun, decodeDict(options), { key, depth, warn }));
       } catch (error) {
         if (error instanceof StoreUnavailable) throw error;
         works.push(...failure(file, `${place}: ${messageOf(error)}`));
       }
     }
     return works;
+  }
+
+  #warn(message: string): void {
+    if (this.#throttle.allows(message)) this.services.log.warning(message);
   }
 
   #report(

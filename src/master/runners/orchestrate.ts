@@ -3,6 +3,7 @@ import { followJob } from '../../client/follow.ts';
 import { checkedSpec, submissionFor } from '../../client/submission.ts';
 import { p } from '../../contract/params.ts';
 import { joinArguments } from '../../lang/arguments.ts';
+import { withNamedText } from '../../lang/command-line.ts';
 import { Dict } from '../../lang/values.ts';
 import { masterSpec } from '../../link/job.ts';
 import { defineRunner, type Runner } from './declare.ts';
@@ -39,7 +40,7 @@ const execute = defineRunner({
     kwarg: p.dict.optional(),
   },
   async run({ control, user, key, cause }, { tgt, fun, arg, timeout, tgt_type, kwarg }) {
-    const spec = { tgt, fun, user, tgtType: tgt_type, arg: joinArguments(arg, kwarg ?? new Dict()) };
+    const spec = { tgt, fun, user, tgtType: tgt_type, arg: joinArguments(withNamedText(arg), kwarg ?? new Dict()) };
     const options = { ttlMs: timeout * 1000, waitForGone: false, parent: cause };
     const { jid } = await control('job.submit', submissionFor(spec, key, options));
     const results = new Dict();

@@ -1,5 +1,6 @@
 // Runs the stored jobs whose target is the master, and takes over those of a master that has died.
 import { type Control, controlApi } from '../../client/control-api.ts';
+import { readResult } from '../../client/follow.ts';
 import { encodeValue } from '../../link/codec.ts';
 import { type Answer, explanation, MASTER_ID } from '../../link/job.ts';
 import { forwardTo, type Handlers } from '../../link/peer.ts';
@@ -86,9 +87,12 @@ export class RunService {
       const answer = await (child ? child.answer : this.#callRunner(run)).catch((error) =>
         explanation('failed', failureCodeOf(error), `ERROR: ${messageOf(error)}`),
       );
-      await write((transaction) =>
+      const wasHeld = await write((transaction) =>
         answer ? runs.finishRun(transaction, jid, answer) : runs.releaseRun(transaction, jid),
       );
+      // Nobody waits for a reaction or a scheduled job, so the log is where its failure is noticed.
+      if (wasHeld && answer && answer.status !== 'succeeded')
+        log.warning(`Job ${jid}: ${fun}, for ${spec.user}, failed: ${whyFailed(answer)}`);
     } catch (error) {
       log.error(`Job ${jid} was not recorded as finished: ${messageOf(error)}`);
     } finally {
@@ -124,6 +128,14 @@ export class RunService {
         store.write((transaction) => recordProgress(transaction, { jid, minion: MASTER_ID }, progress)),
     };
   }
+}
+
+/** Never the result itself, which may hold secrets, unless that is an error's message. */
+function whyFailed({ value, failure: cause, status }: Answer): string {
+  const result = readResult(value);
+  return typeof result === 'string' && result.startsWith('ERROR: ')
+    ? result.slice('ERROR: '.length).split('\n', 1)[0]!
+    : `${cause?.code ?? status}. jobs.lookup_jid has its result`;
 }
 
 function mayRepeat({ spec, attempts }: runs.Run): boolean {

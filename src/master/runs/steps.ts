@@ -15,6 +15,7 @@ import {
 import { type Args, p } from '../../contract/params.ts';
 import { callFunction } from '../../contract/registry.ts';
 import { joinArguments } from '../../lang/arguments.ts';
+import { withNamedText } from '../../lang/command-line.ts';
 import { str } from '../../lang/repr.ts';
 import { asList, Dict, dict, isTruthy, type Value } from '../../lang/values.ts';
 import { masterSpec } from '../../link/job.ts';
@@ -163,7 +164,7 @@ function planFunction(orchestration: Orchestration, context: StateContext, args:
     comment: `${args.name} would be run on '${str(args.tgt)}'`,
     changes: new Dict(),
     async apply() {
-      const arg = joinArguments(positional, args.kwarg ?? new Dict());
+      const arg = joinArguments(withNamedText(positional), args.kwarg ?? new Dict());
       const { jid, answers } = await runOnMinions(orchestration, context, args, args.name, arg);
       if (answers.length === 0) return nobody(args);
       const failures = [];

@@ -17,6 +17,7 @@ export interface BeaconEntry {
   readonly isEnabled: boolean;
   readonly intervalMs: number;
   readonly pausesForRuns: boolean;
+  readonly runsOnce: boolean;
   readonly start: ReturnType<BeaconKind>;
 }
 
@@ -38,5 +39,6 @@ export function readBeacon(name: string, given: Value): BeaconEntry {
   const interval = p.number.read(take('interval') ?? 1);
   if (!interval || interval < 0) throw invalid("'interval' must be a number of seconds above 0");
   const [isEnabled, pausesForRuns] = [isTruthy(take('enabled') ?? true), isTruthy(take('disable_during_state_run'))];
-  return { isEnabled, pausesForRuns, intervalMs: interval * 1000, start: kind(config) };
+  const runsOnce = isTruthy(take('run_once'));
+  return { isEnabled, pausesForRuns, runsOnce, intervalMs: interval * 1000, start: kind(config) };
 }

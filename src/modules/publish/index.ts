@@ -2,7 +2,7 @@
 import { brief } from '../../contract/brief.ts';
 import type { Context, Peers } from '../../contract/context.ts';
 import { type Args, p } from '../../contract/params.ts';
-import { parseArguments } from '../../lang/command-line.ts';
+import { withNamedText } from '../../lang/command-line.ts';
 import { asList, Dict, type Value } from '../../lang/values.ts';
 import { BrineError, failure, failureCodeOf, messageOf } from '../../system/failure.ts';
 
@@ -15,13 +15,6 @@ const params = {
   timeout: p.number.default(5),
   via_master: p.unsupported,
 };
-
-/** Text such as `cwd=/tmp` is a named argument, as on the command line. */
-function argumentsOf(given: Value): Value[] {
-  return asList(given).flatMap((item) =>
-    typeof item === 'string' && /^\w+=/.test(item) ? parseArguments([item]) : [item],
-  );
-}
 
 /** Trees rely on a refusal being an empty dict, so its reason goes to the log. */
 async function asPeer(context: Context, ask: (peers: Peers) => Promise<Value>): Promise<Value> {
@@ -42,7 +35,7 @@ function publish(
 ) {
   return asPeer(context, async (peers) => {
     const timeoutMs = Math.round(Math.max(0, timeout) * 1000);
-    const answers = await peers.publish({ tgt, fun, arg: argumentsOf(arg), tgtType: tgt_type, timeoutMs });
+    const answers = await peers.publish({ tgt, fun, arg: withNamedText(asList(arg)), tgtType: tgt_type, timeoutMs });
     return new Dict(Array.from(answers, ([id, answer]) => [id, show(answer)]));
   });
 }
@@ -64,7 +57,7 @@ export const functions = [
     { fun: p.text, arg: p.value.default(null), timeout: p.notNeeded },
     (context, { fun, arg }) =>
       asPeer(context, async (peers) => {
-        const { value, isFailure } = await peers.runner(fun, argumentsOf(arg));
+        const { value, isFailure } = await peers.runner(fun, withNamedText(asList(arg)));
         if (isFailure) context.job.fail(1, failure('function.failed'));
         return value;
       }),
