@@ -63,7 +63,7 @@ function nestable(value: Value): Value {
 async function answerPayload(db: Db, jid: string, seq: number): Promise<Dict | undefined> {
   const [spec, stored] = [await jobSpec(db, jid), await answerOfEvent(db, jid, seq)];
   if (!spec || !stored) return undefined;
-  const { fun, arg, user, metadata, schedule } = decodeSpec(spec);
+  const { fun, arg, user, metadata, schedule, tgt, tgtType } = decodeSpec(spec);
   const { status, value, retcode, failure, outputter } = stored.answer;
   return dict({
     ...(stored.minion === MASTER_ID ? { user } : { cmd: '_return', id: stored.minion }),
@@ -77,6 +77,6 @@ async function answerPayload(db: Db, jid: string, seq: number): Promise<Dict | u
     failure: failure && failureToDict(failure),
     out: outputter,
     metadata: metadata ?? undefined,
-    schedule,
+    ...(schedule && { schedule, tgt, tgt_type: tgtType }),
   });
 }

@@ -1,6 +1,9 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { Fleet, startFleet } from '../helpers/fleet.ts';
-import { until } from '../helpers/processes.ts';
+import { freePort, until } from '../helpers/processes.ts';
 import { startPostgres } from '../helpers/servers.ts';
 
 const WAIT = 'until test -e @/go; do sleep .1; done';
@@ -32,6 +35,26 @@ describe.concurrent('an orchestration', () => {
     expect(steps(result).map(({ result: isGood }) => isGood)).toEqual([true, true, true, true, true]);
     expect(fleet.lines('marks')).toEqual(['local', 'one', 'two', 'three']);
     expect(second.log).toMatch(/runner\.state\.orchestrate resumes/);
+  });
+
+  test("carries on a runner's step after its master's death, and calls out by HTTP", async (t) => {
+    const [posted, port] = [[], await freePort()];
+    const server = createServer(async (request, response) => response.end(String(posted.push(await text(request)))));
+    await once(server.listen(port, '127.0.0.1'), 'listening');
+    t.onTestFinished(() => void server.close());
+    const sls = [
+      'saltutil.sync_all: salt.runner',
+      `salt.execute:\n  salt.runner: [arg: [web1, cmd.run, ['echo ran >>@/marks; ${WAIT}'], timeout=60]]`,
+      `http.query:\n  salt.runner: [url: 'http://127.0.0.1:${port}/', method: POST, data: done]`,
+    ];
+    const { fleet, master } = await startFleet(t, { files: { 'salt/rollout.sls': sls.join('\n') } });
+    const waiting = master.runner('state.orchestrate', 'rollout');
+    await until(() => fleet.lines('marks').length > 0);
+    await master.stop('SIGKILL');
+    fleet.write({ go: '' });
+    master.start();
+    expect(outcomes(await waiting)).toEqual(['saltutil.sync_all true', 'salt.execute true', 'http.query true']);
+    expect([fleet.lines('marks'), posted]).toEqual([['ran'], ['done']]);
   });
 
   test('hears an event that the step before caused, and hears it once', async (t) => {

@@ -29,7 +29,7 @@ describe.concurrent('a minion', () => {
     await master.start().ready();
     expect(await master.events('salt/job/*/ret/web1', 4)).toMatchObject([
       { fun: 'schedule.add' },
-      ...Array(3).fill({ schedule: 'tick' }),
+      ...Array(3).fill({ schedule: 'tick', tgt: 'web1' }),
     ]);
     expect((await master.events('salt/beacon/web1/memusage/', 1))[0].memusage).toBeGreaterThan(0);
   });
@@ -41,6 +41,18 @@ describe.concurrent('a minion', () => {
     const events = await master.events('salt/beacon/*', 5);
     expect(events.filter((event) => 'memusage' in event)).toHaveLength(1);
     expect(await master.call('web1', 'schedule.list', 'return_yaml=False')).toEqual({ web1: {} });
+  });
+
+  test('replaces a scheduled job, and reports it before and after', async (t) => {
+    const minion = new Fleet(t).minion('web1', 'none');
+    const call = async (...words) =>
+      JSON.parse((await minion.command('brine-call', '--local', '--out=json', ...words)).stdout).local;
+    await call('schedule.add', 'job', 'function=test.ping', 'hours=1', 'splay=10');
+    const common = { name: 'job', function: 'test.ping', enabled: true, maxrunning: 1, jid_include: true };
+    expect((await call('schedule.modify', 'job', 'seconds=60')).changes).toEqual({
+      job: { old: { ...common, hours: 1, splay: 10 }, new: { ...common, seconds: 60 } },
+    });
+    expect((await call('schedule.modify', 'job', 'seconds=60')).changes).toEqual({});
   });
 
   test('with no master runs its startup states and the schedule in its own pillar', async (t) => {

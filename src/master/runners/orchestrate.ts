@@ -65,5 +65,13 @@ export const orchestrateRunners = [
   ),
   stored(['state.orchestrate_show_sls', 'state.orch_show_sls'], "Show an orchestration's declarations.", 'rollout'),
   stored(['salt.cmd'], "Run a minion's function on the master's own host.", 'grains.get os'),
+  stored(['http.query'], 'Make an HTTP request from the master.', 'https://example.com/hook method=POST data=done'),
+  ...['all', 'modules', 'states', 'grains'].map((kind) =>
+    stored(
+      [`saltutil.sync_${kind}`],
+      "Call the minion's function of that name on the master's own host.",
+      'saltenv=base',
+    ),
+  ),
   execute,
 ];

@@ -27,7 +27,7 @@ export type RunMasterApi = typeof runMasterApi;
 
 /** The functions that get a process of their own, since they render templates and run states. */
 export function needsProcess(fun: string): boolean {
-  return /^(runner\.(state\.(orch\w*|sls|single|high)|salt\.cmd)|caller\..*)$/.test(fun);
+  return /^(runner\.(state\.(orch\w*|sls|single|high)|salt\.cmd|http\.query|saltutil\.sync_\w+)|caller\..*)$/.test(fun);
 }
 
 /** Those of them that go on from their checkpoints when their master has died. */

@@ -19,8 +19,9 @@ const POLL_MS = 1000;
 const MAX_PROCESSES = 16;
 const MAX_RUNNERS = 200;
 const MAX_ATTEMPTS = 10;
-/** Calling one of these twice comes to the same as calling it once. */
-const REPEATABLE = /^(runner\.(event\.send|test\..*)|wheel\.key\..*)$/;
+/** Calling one of these twice comes to the same as calling it once: what they submit or send has the run's key. */
+const REPEATABLE =
+  /^(runner\.(event\.send|salt\.execute|(cache|cluster|doc|fileserver|jobs|manage|mine|pillar|reactor|saltutil|test)\..*)|wheel\.key\..*)$/;
 
 export class RunService {
   readonly #running = new Map<string, { hasProcess: boolean; kill(): void }>();

@@ -178,7 +178,7 @@ async function runOnMaster(orchestration: Orchestration, key: string, fun: strin
   const { control, jid: parent, user } = orchestration;
   const kwargs = new Dict([...given].filter(([name]) => name !== 'arg' && name !== 'kwarg'));
   const arg = joinArguments(
-    asList(given.get('arg')),
+    withNamedText(asList(given.get('arg'))),
     new Dict([...kwargs, ...(p.dict.read(given.get('kwarg') ?? null) ?? [])]),
   );
   const jid = await control('run.submit', {

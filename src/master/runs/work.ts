@@ -31,7 +31,7 @@ function stateCall({ fun, arg }: JobSpec): Call {
 }
 
 function functionCall({ fun, arg }: JobSpec): Call {
-  if (fun !== 'runner.salt.cmd') return { fun: String(fun).replace('caller.', ''), arg };
+  if (fun !== 'runner.salt.cmd') return { fun: String(fun).replace(/^(caller|runner)\./, ''), arg };
   const { args, kwargs } = splitArguments(arg);
   const name = kwargs.get('fun') ?? args.shift() ?? '';
   for (const own of ['fun', 'with_pillar']) kwargs.delete(own);

@@ -46,15 +46,16 @@ export class Editor {
     return [...this.entries.all().keys()].map(str).filter((name) => name !== ALL);
   }
 
-  /** `check` throws if the entry is malformed. */
-  put(name: string, entry: Value, check: (name: string, entry: Value) => unknown): Outcome | Plan {
+  /** `check` throws if the entry is malformed. `detail` is reported in place of the bare kind of change. */
+  put(name: string, entry: Value, check: (name: string, entry: Value) => unknown, detail?: Dict): Outcome | Plan {
     try {
       if (name === ALL) throw new Error('that name is taken by the switch for all of them');
       check(name, entry);
     } catch (error) {
       return failed('argument.invalid', `The ${this.#noun} ${name} is not valid: ${messageOf(error)}`);
     }
-    return this.#plan(name, this.get(name) === undefined ? 'added' : 'modified', () => this.entries.put(name, entry));
+    const word = this.get(name) === undefined ? 'added' : 'modified';
+    return this.#plan(name, word, () => this.entries.put(name, entry), { detail });
   }
 
   remove(name: string): Outcome | Plan {
@@ -77,10 +78,15 @@ export class Editor {
     return failed('argument.invalid', `The ${this.#noun} ${name} exists already`);
   }
 
-  #plan(name: string, word: string, change: () => void, { overPillar = false } = {}): Outcome | Plan {
+  #plan(
+    name: string,
+    word: string,
+    change: () => void,
+    { overPillar, detail }: { overPillar?: boolean; detail?: Dict | undefined } = {},
+  ): Outcome | Plan {
     if (!overPillar && this.entries.fromPillar.has(name))
       return failed('argument.invalid', `The ${this.#noun} ${name} comes from pillar, and can be changed only there`);
-    const changes = new Dict([[name, word]]);
+    const changes = new Dict([[name, detail ?? word]]);
     return {
       comment: `The ${this.#noun} ${name} would be ${word}`,
       changes,

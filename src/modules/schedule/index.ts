@@ -1,6 +1,6 @@
 // The minion's schedule. The daemon notices a change within a second.
 import { brief } from '../../contract/brief.ts';
-import { defineState, succeeded } from '../../contract/declare.ts';
+import { defineState, type Outcome, type Plan, succeeded } from '../../contract/declare.ts';
 import { p } from '../../contract/params.ts';
 import { str } from '../../lang/repr.ts';
 import { Dict, dict, equals, type Value } from '../../lang/values.ts';
@@ -14,7 +14,6 @@ const RENAMED = new Map([
   ['job_kwargs', 'kwargs'],
 ]);
 const INTERVAL = ['seconds', 'minutes', 'hours', 'days'];
-const TIMINGS = [INTERVAL, ['cron'], ['when'], ['once']];
 
 /** With the defaults that Salt shows. */
 function completed(name: string, entry: Value): Value {
@@ -27,6 +26,14 @@ function entryOf(options: Dict): Dict {
   return new Dict(
     [...options].flatMap(([key, value]) => (value === null ? [] : [[RENAMED.get(str(key)) ?? key, value] as const])),
   );
+}
+
+function keep(editor: Editor, name: string, wanted: Dict): Outcome | Plan {
+  const before = editor.get(name);
+  if (before === undefined) return editor.put(name, wanted, readEntry);
+  const [old, now] = [completed(name, before), completed(name, wanted)];
+  if (equals(old, now)) return succeeded(`The scheduled job ${name} is as it should be`);
+  return editor.put(name, wanted, readEntry, dict({ old, new: now }));
 }
 
 const named = { name: p.text, ...common, options: p.keywords };
@@ -79,15 +86,14 @@ export const functions = [
   ),
   brief(
     'schedule.modify nightly hours=2',
-    'Changes the options given. A new kind of timing replaces the old.',
+    "Replaces a job's options. Only its function stays, if none is given.",
     named,
     (context, { name, options, test }) => {
       const editor = new Editor('schedule', context);
       const before = editor.get(name);
       if (!(before instanceof Dict)) return carryOut(editor.missing(name), test);
-      const replaced = TIMINGS.flat().some((key) => options.has(key)) ? TIMINGS.flat() : [];
-      const kept = [...before].filter(([key]) => !replaced.includes(str(key)));
-      return carryOut(editor.put(name, new Dict([...kept, ...entryOf(options)]), readEntry), test);
+      const wanted = new Dict([...dict({ function: before.get('function') }), ...entryOf(options)]);
+      return carryOut(keep(editor, name, wanted), test);
     },
   ),
   brief('schedule.purge', 'Removes every job that does not come from pillar.', common, async (context, { test }) => {
@@ -138,11 +144,7 @@ export const states = [
     doc: 'Keeps a job in the schedule. Its arguments are job_args and job_kwargs.',
     example: 'highstate:\n  schedule.present:\n    - function: state.apply\n    - hours: 1\n    - splay: 600',
     params: { name: p.text, persist: p.notNeeded, offline: p.notNeeded, options: p.keywords },
-    plan(context, { name, options }) {
-      const [editor, wanted] = [new Editor('schedule', context), entryOf(options)];
-      const isSame = equals(completed(name, editor.get(name) ?? null), completed(name, wanted));
-      return isSame ? succeeded(`The scheduled job ${name} is as it should be`) : editor.put(name, wanted, readEntry);
-    },
+    plan: (context, { name, options }) => keep(new Editor('schedule', context), name, entryOf(options)),
   }),
 ];
 
