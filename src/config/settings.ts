@@ -1,78 +1,25 @@
 // The settings that Brine honours, each typed once. docs/configuration.md describes them.
-import { isIP } from 'node:net';
 import { str } from '../lang/repr.ts';
-import { Dict, dict, isNumber, toNumber, typeName, type Value } from '../lang/values.ts';
+import { type Dict, dict, isNumber, typeName } from '../lang/values.ts';
 import { BrineError } from '../system/failure.ts';
 import { LOG_LEVELS } from '../system/log.ts';
-
-export interface Setting<T> {
-  readonly expects: string;
-  readonly fallback: Value;
-  /** Returns undefined for a value of the wrong type. */
-  read(value: Value): T | undefined;
-}
-
-function define<T>(expects: string, read: Setting<T>['read']): (fallback: Value) => Setting<T> {
-  return (fallback) => ({ expects, fallback, read });
-}
-
-const readText = (value: Value) => (typeof value === 'string' || isNumber(value) ? str(value) : undefined);
-
-function readTexts(value: Value): string[] | undefined {
-  const items = (Array.isArray(value) ? value : [value]).map(readText);
-  return items.every((item) => item !== undefined) ? items : undefined;
-}
-
-function readAmount(value: Value): number | undefined {
-  const amount = isNumber(value) ? toNumber(value) : typeof value === 'string' && value.trim() ? Number(value) : NaN;
-  return amount >= 0 && Number.isFinite(amount) ? amount : undefined;
-}
-
-function readRoots(value: Value): Map<string, string[]> | undefined {
-  if (!(value instanceof Dict)) return undefined;
-  const roots = new Map<string, string[]>();
-  for (const [name, given] of value) {
-    const folders = given === null ? [] : readTexts(given);
-    if (!folders) return undefined;
-    roots.set(str(name), folders);
-  }
-  return roots;
-}
-
-function isNetwork(text: string): boolean {
-  const [, address = '', bits = '0'] = /^([^/]+)(?:\/(\d+))?$/.exec(text) ?? [];
-  return isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
-}
-
-const flag = define('True or False', (value) =>
-  typeof value === 'boolean' ? value : value === 0 || value === 1 ? value === 1 : undefined,
-);
-const text = define('text', readText);
-const optionalText = define('text', (value) => (value === null ? null : readText(value)))(null);
-const texts = define('text or a list of texts', readTexts);
-const amount = define('a number that is not negative', readAmount);
-const port = define('a port from 1 to 65535', (value) => {
-  const number = readAmount(value);
-  return number && Number.isInteger(number) && number <= 65535 ? number : undefined;
-});
-const networks = define('a list of addresses or networks such as 10.0.0.0/8', (value) => {
-  const items = readTexts(value);
-  return items?.every(isNetwork) ? items : undefined;
-});
-const list = define('a list', (value) => (Array.isArray(value) ? value : undefined));
-const mapping = define('a dict', (value) => (value instanceof Dict ? value : undefined))(new Dict());
-const counts = define('a dict of numbers', (value) => {
-  const entries =
-    value instanceof Dict ? Array.from(value, ([name, count]) => [str(name), readAmount(count)] as const) : undefined;
-  return entries?.every(([, count]) => count !== undefined) ? new Map(entries) : undefined;
-})(new Dict());
-const roots = define('a dict from environment to a list of folders', readRoots);
-const anything = define<Value>('a value', (value) => value);
-
-function oneOf<const Choice extends string>(fallback: NoInfer<Choice>, choices: readonly Choice[]): Setting<Choice> {
-  const read = (value: Value) => choices.find((choice) => choice === str(value).toLowerCase());
-  return { expects: `one of ${choices.join(', ')}`, fallback, read };
-}
+import {
+  amount,
+  anything,
+  counts,
+  define,
+  flag,
+  list,
+  mapping,
+  networks,
+  oneOf,
+  optionalText,
+  port,
+  roots,
+  type Setting,
+  text,
+  texts,
+} from './setting-kinds.ts';
 
 export const SETTINGS = {
   // Every command

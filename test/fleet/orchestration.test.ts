@@ -19,22 +19,23 @@ describe.concurrent('an orchestration', () => {
     const wait = 'heard:\n  salt.wait_for_event: [name: salt/job/*/ret/*, id_list: [web1], timeout: 20]\n';
     const sls = ['echo local >>@/marks: cmd.run\n', mark('one'), mark('two', `; ${WAIT}`), wait, mark('three')];
     const [postgres, fleet] = [await startPostgres(t), new Fleet(t, { 'salt/rollout.sls': sls.join('') })];
-    const [first, second] = [
+    const [first, second, third] = [
       await fleet.master({ database: postgres.url }, 'first'),
       await fleet.master({ database: postgres.url }, 'second'),
+      await fleet.master({ database: postgres.url }, 'third'),
     ];
     await first.start().ready();
-    fleet.minion('web1', [first.address, second.address]).start();
+    fleet.minion('web1', [first.address, second.address, third.address]).start();
     await first.hasPresent('web1');
     const waiting = first.runner('state.orchestrate', 'rollout');
     await until(() => fleet.lines('marks').includes('two'));
-    await second.start().ready();
+    await Promise.all([second.start().ready(), third.start().ready()]);
     await first.stop('SIGKILL');
     fleet.write({ go: '', 'salt/rollout.sls': '{{ changed since' });
     const result = await waiting;
     expect(steps(result).map(({ result: isGood }) => isGood)).toEqual([true, true, true, true, true]);
     expect(fleet.lines('marks')).toEqual(['local', 'one', 'two', 'three']);
-    expect(second.log).toMatch(/runner\.state\.orchestrate resumes/);
+    expect((second.log + third.log).match(/runner\.state\.orchestrate resumes/g)).toHaveLength(1);
   });
 
   test("carries on a runner's step after its master's death, and calls out by HTTP", async (t) => {

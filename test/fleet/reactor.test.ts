@@ -85,6 +85,17 @@ describe.concurrent('the reactor', () => {
     expect(Object.keys(await master.runner('jobs.list_jobs', 'search_function=test.echo'))).toHaveLength(2);
   });
 
+  test('ends a loop in which a reaction sets off its own beacon', async (t) => {
+    const touch = 'touch:\n  local.file.append: [tgt: web1, arg: ["@/watched", "{{ data._stamp }}"]]';
+    const { fleet, master } = await startReacting(t, { 'salt/beacon/*': touch });
+    const beacon = [{ files: { [fleet.path('watched')]: { mask: ['modify'] } } }, { interval: 0.1 }];
+    await master.call('web1', 'beacons.add', 'inotify', JSON.stringify(beacon));
+    await sleep(2000);
+    fleet.write({ watched: 'edited\n' });
+    const [{ reason }] = await master.events('brine/reactor/limited', 1);
+    expect(reason).toContain('the same report 20 times');
+  });
+
   test('names a malformed rule and a malformed schedule with their lines, and keeps the rest', async (t) => {
     const fleet = new Fleet(t, { 'salt/r.sls': 'ok:\n  caller.cmd.run: [cmd: echo ok >>@/marks]' });
     const master = await fleet.master();

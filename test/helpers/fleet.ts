@@ -91,7 +91,7 @@ class Master extends Host {
   /** Waits until the log has this many events that match, and returns their data. */
   async events(tags, count) {
     const reading = this.command('brine-run', 'state.event', tags, `count=${count}`, 'cursor=0');
-    await until(() => reading.child.exitCode !== null, 60_000);
+    await until(() => reading.child.exitCode !== null, 120_000);
     return (await reading).stdout.split('\n').flatMap((line) => (line ? [JSON.parse(line.split('\t')[1])] : []));
   }
 

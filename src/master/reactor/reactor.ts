@@ -60,14 +60,13 @@ export class Reactor implements Reader {
   async #react(event: EventRow, rule: Rule): Promise<Work[]> {
     const { store, jobs } = this.services;
     const depth = 1 + (event.jid === null ? 0 : await depthOf(store.db, event.jid));
-    const stop =
-      depth > MAX_DEPTH
-        ? { reason: `it ends a chain of ${MAX_DEPTH} reactions`, isNews: true }
-        : this.#limits.count(rule, event);
-    if (stop) {
-      const message = `The reactor for '${rule.pattern}' skips the event '${event.tag}': ${stop.reason}`;
-      return stop.isNews ? this.#report('limited', event, rule, message, dict({ reason: stop.reason })) : [];
-    }
+    const skip = ({ reason, isNews }: { reason: string; isNews: boolean }) => {
+      const message = `The reactor for '${rule.pattern}' skips the event '${event.tag}': ${reason}`;
+      return isNews ? this.#report('limited', event, rule, message, dict({ reason })) : [];
+    };
+    if (depth > MAX_DEPTH) return skip({ reason: `it ends a chain of ${MAX_DEPTH} reactions`, isNews: true });
+    const flood = this.#limits.count(rule, event);
+    if (flood) return skip(flood);
     const data = await payloadOf(store.db, event);
     if (!data) return [];
 
@@ -79,6 +78,10 @@ export class Reactor implements Reader {
         reactions: [],
         errors: [{ file: null, message: `${rule.files.join(', ')}: ${messageOf(error)}` }],
       }));
+    const mayBeEcho = reactions.length > 0 && event.tag.startsWith('salt/beacon/');
+    const echo =
+      mayBeEcho && this.#limits.countEcho(rule, `${event.tag} ${Buffer.from(event.data ?? []).toString('base64')}`);
+    if (echo) return skip(echo);
     const works = errors.flatMap(({ file, message }) => failure(file, message));
     for (const [index, { file, place, fun, options }] of reactions.entries()) {
       try {
