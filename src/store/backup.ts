@@ -18,6 +18,8 @@ const TABLES: Readonly<Record<keyof Schema, readonly string[]>> = {
   masters: ['id'],
   minion_keys: ['id', 'state'],
   minions: ['id'],
+  syndics: ['id'],
+  syndic_conflicts: ['syndic', 'minion'],
   jobs: ['jid'],
   assignments: ['jid', 'minion'],
   events: ['seq'],

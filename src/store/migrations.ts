@@ -3,6 +3,7 @@ import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import { BrineError } from '../system/failure.ts';
 import type { Engine } from './engine.ts';
 import type { Db } from './schema.ts';
+import { addSyndics } from './syndic-migration.ts';
 
 const required = (column: ColumnDefinitionBuilder) => column.notNull();
 const primary = (column: ColumnDefinitionBuilder) => column.primaryKey().notNull();
@@ -137,7 +138,7 @@ async function addAutomation(db: Db, { types }: Engine): Promise<void> {
   await sql`create index assignments_to_cancel on assignments (status) where cancel_at is not null`.execute(db);
 }
 
-const STEPS = [createTables, addAutomation];
+const STEPS = [createTables, addAutomation, addSyndics];
 
 export const SCHEMA_VERSION = STEPS.length;
 

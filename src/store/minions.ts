@@ -64,7 +64,7 @@ export async function clearMinionData(
 export function listMinions(db: Db, kinds: readonly DataKind[] = []) {
   return db
     .selectFrom('minions')
-    .select([...PRESENCE, 'address', 'version'])
+    .select([...PRESENCE, 'address', 'version', 'syndic'])
     .$if(kinds.includes('grains'), (query) => query.select('grains'))
     .$if(kinds.includes('pillar'), (query) => query.select('pillar'))
     .orderBy('id')

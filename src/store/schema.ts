@@ -20,7 +20,7 @@ export interface Schema {
     trees: string | null;
     surveyed_at: number | null;
   };
-  /** One row for each accepted key. */
+  /** One row for each minion with an accepted key, here or behind a syndic. */
   minions: {
     id: string;
     /** Grows with each connection, so that a superseded one can no longer act. */
@@ -44,7 +44,30 @@ export interface Schema {
     instance: string | null;
     grains: Uint8Array | null;
     pillar: Uint8Array | null;
+    /** The directly attached syndic that it is behind. */
+    syndic: string | null;
+    /** Behind a syndic, that of the key which its own master accepted. */
+    fingerprint: string | null;
+    /** New whenever its grains or pillar are stored, so that a syndic need not send what is known. */
+    data_stamp: string | null;
   };
+  /** One row for each accepted key that has connected as a syndic. The columns mean what they do for a minion. */
+  syndics: {
+    id: string;
+    epoch: number;
+    left_at: number | null;
+    left_reason: string | null;
+    last_seen: number;
+    master: string;
+    run: string;
+    attempt: number;
+    address: string;
+    version: string;
+    /** The identity of its store. */
+    journal: string;
+  };
+  /** An id that a syndic has a minion for, and that something else has too. */
+  syndic_conflicts: { syndic: string; minion: string; reason: string };
   jobs: {
     jid: string;
     idempotency_key: string | null;
@@ -62,6 +85,8 @@ export interface Schema {
     parent: string | null;
     /** How many reactions lie between it and something that no reactor caused. */
     depth: Generated<number>;
+    /** 1 if it came from the upper master, which gets its answers. */
+    is_relayed: Generated<number>;
   };
   /** One row for each minion that a job targets. */
   assignments: {
@@ -92,6 +117,9 @@ export interface Schema {
     cancel_at: number | null;
     /** For a job on a master: how often one has begun it. */
     attempts: Generated<number>;
+    /** The syndic that it was handed to, and when that was known to have stored it. */
+    syndic: string | null;
+    relayed_at: number | null;
   };
   /** Those of an orchestration that is under way. */
   checkpoints: { jid: string; seq: number; notes: Uint8Array };
