@@ -2,10 +2,11 @@
 import { spawn } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import type { Command } from 'commander';
 import type { Role } from '../config/foreign.ts';
 import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
-import { dict } from '../lang/values.ts';
+import { Dict, dict } from '../lang/values.ts';
 import { BrineError, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { JOB_MARKER } from '../system/processes.ts';
@@ -21,17 +22,34 @@ interface Flags extends CommonFlags {
 
 type Start = (config: Config, log: Logger) => Promise<(reason: string) => void | Promise<void>>;
 
+/** Options of one daemon's own, and what they have it do first. */
+export interface Prelude<OwnFlags> {
+  addOptions(command: Command): void;
+  /** Returns whether the daemon is to start. */
+  run(flags: OwnFlags, load: (overrides?: Dict) => Config): Promise<boolean>;
+}
+
 /** Long enough for a farewell to leave each connection. */
 const FAREWELL_MS = 50;
 
-export function runDaemon(role: Role, description: string, start: Start): Promise<never> {
+export function runDaemon<OwnFlags>(
+  role: Role,
+  description: string,
+  start: Start,
+  prelude?: Prelude<OwnFlags>,
+): Promise<never> {
   const command = newCommand(`brine-${role}`, description)
     .option('-d, --daemon', 'go to the background once started')
     .option('-u, --user <user>', 'run as this user')
     .option('--pid-file <file>', 'write the process id here');
+  prelude?.addOptions(command);
 
-  return runCommand<Flags>(command, async (flags) => {
-    const config = configFor(role, flags, dict({ user: flags.user, pidfile: flags.pidFile, __cli: `salt-${role}` }));
+  return runCommand<Flags & OwnFlags>(command, async (flags) => {
+    const own = dict({ user: flags.user, pidfile: flags.pidFile, __cli: `salt-${role}` });
+    const load = (overrides = new Dict()) => configFor(role, flags, own, overrides);
+    const isBackgroundCopy = flags.daemon && process.send;
+    if (prelude && !isBackgroundCopy && !(await prelude.run(flags, load))) return EXIT.ok;
+    const config = load();
     if (flags.daemon && !process.send) return startInBackground();
     // A daemon that one of a job's states has started is no part of that job.
     delete process.env[JOB_MARKER];

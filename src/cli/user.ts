@@ -8,7 +8,29 @@ import { BrineError } from '../system/failure.ts';
 import { logFileOf } from './logging.ts';
 
 /** Root hands Brine's own folders to that user and then becomes it, for good. */
-export function becomeConfiguredUser({ opts, folders }: Config): void {
+export function becomeConfiguredUser(config: Config): void {
+  const user = prepareForUser(config);
+  if (!user) return;
+  process.setgroups?.(groupIdsOf(user));
+  process.setgid?.(user.gid);
+  process.setuid?.(user.uid);
+  Object.assign(process.env, { HOME: user.home, USER: user.name, LOGNAME: user.name });
+}
+
+/** For work whose files must be that user's, in a command that needs root again afterwards. */
+export async function asConfiguredUser<T>(config: Config, work: () => Promise<T>): Promise<T> {
+  const user = prepareForUser(config);
+  if (!user) return work();
+  process.seteuid?.(user.uid);
+  try {
+    return await work();
+  } finally {
+    process.seteuid?.(0);
+  }
+}
+
+/** Returns the user, if this process is root and has to become it. */
+function prepareForUser({ opts, folders }: Config): User | undefined {
   const name = setting(opts, 'user');
   const user = name === null ? undefined : findUser(name);
   if (name !== null && !user)
@@ -23,7 +45,7 @@ export function becomeConfiguredUser({ opts, folders }: Config): void {
   const logFile = logFileOf(opts);
   // Master and minion share these parents, and may run as different users.
   for (const path of [folders.data, folders.run]) mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
-  if (!user || !isRoot || user.uid === 0) return;
+  if (!user || !isRoot || user.uid === 0) return undefined;
 
   for (const folder of [folders.data, folders.run]) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -34,10 +56,7 @@ export function becomeConfiguredUser({ opts, folders }: Config): void {
     writeFileSync(logFile, '', { flag: 'wx', mode: 0o640 });
     handOver(logFile, user);
   }
-  process.setgroups?.(groupIdsOf(user));
-  process.setgid?.(user.gid);
-  process.setuid?.(user.uid);
-  Object.assign(process.env, { HOME: user.home, USER: user.name, LOGNAME: user.name });
+  return user;
 }
 
 /** Enters only folders that the user does not own yet, and gives each away last, so the user cannot redirect it. */

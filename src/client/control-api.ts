@@ -5,6 +5,7 @@ import type { Config } from '../config/load.ts';
 import { answerSchema, bytesUpTo, jidSchema, OPEN_STATUSES, progressSchema, shortText } from '../link/job.ts';
 import { MAX_JOB_BYTES, MAX_MESSAGE_BYTES } from '../link/limits.ts';
 import type { Api, ParamsOf, Requester } from '../link/peer.ts';
+import { joinApi } from './join-api.ts';
 
 export const controlSocket = ({ folders }: Config) => join(folders.run, 'socket');
 
@@ -110,6 +111,7 @@ export const controlApi = {
     params: z.object({ action: z.enum(['accept', 'reject', 'delete']), keys: z.array(keySchema) }),
     result: z.array(keySchema),
   },
+  ...joinApi,
   'runner.call': {
     params: z.object({
       kind: z.optional(z.enum(['runner', 'wheel'])),

@@ -112,6 +112,8 @@ export const masterApi = {
       attempt: z.int(),
       /** This process has been accepted before. */
       isReturning: z.boolean(),
+      /** Of a join token. It is shown only to the master that the token names. */
+      joinSecret: z.optional(shortText(64)),
       /** Those of `autosign_grains`, as text. */
       grains: z.optional(z.record(z.string(), z.string())),
     }),

@@ -10,7 +10,7 @@ import { type ParamsOf, Peer, type ResultOf } from '../link/peer.ts';
 import { idProblem, type MasterApi, masterApi, minionApi, OLDEST_PROTOCOL, PROTOCOL } from '../link/protocol.ts';
 import { StoreUnavailable } from '../store/engine.ts';
 import { appendEvent } from '../store/events.ts';
-import { offerKey } from '../store/keys.ts';
+import { offerKeyAndToken } from '../store/join-tokens.ts';
 import { holdsLease } from '../store/masters.ts';
 import { CLONE_ADVICE, recordArrival, recordDeparture } from '../store/presence.ts';
 import { inChunks, type Transaction } from '../store/store.ts';
@@ -118,17 +118,14 @@ export class Admission {
     const arrival = { master: lease.id, address, version, journal, run, attempt, isReturning };
     const outcome = await store.write(async (transaction) => {
       if (!(await holdsLease(transaction.db, arrival.master))) return undefined;
-      const offer = await offerKey(transaction, {
-        id,
-        key,
-        address,
-        policy,
-        isOpen: setting(config.opts, 'open_mode'),
-      });
+      const applicant = { id, key, address, policy, isOpen: setting(config.opts, 'open_mode') };
+      const offer = await offerKeyAndToken(transaction, applicant, hello.joinSecret);
+      if ('refusal' in offer) return offer;
       const isDaemon = offer.state === 'accepted' && hello.role === 'minion';
       return { ...offer, welcome: isDaemon ? await recordArrival(transaction, id, arrival) : undefined };
     });
     if (!outcome) return { refusal: 'the master is renewing its lease', isTemporary: true };
+    if ('refusal' in outcome) return outcome;
     const { state, replaced, welcome } = outcome;
     if (state !== 'accepted') return { refusal: REFUSALS[state](id) };
     if (replaced) {

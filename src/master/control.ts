@@ -8,6 +8,7 @@ import { listKeys } from '../store/keys.ts';
 import { liveMasters } from '../store/masters.ts';
 import { BrineError } from '../system/failure.ts';
 import { readEvents } from './event-feed.ts';
+import { joinHandlers } from './join-tokens.ts';
 import { changeKeys } from './key-changes.ts';
 import type { RunnerContext } from './runners/declare.ts';
 import type { Services } from './services.ts';
@@ -34,6 +35,7 @@ export function localControl(services: Services, place: RunnerContext['place']):
     'store.label': () => label,
     'keys.list': async () => ({ master: publicKeyOf(services.identity), keys: await listKeys(store.db) }),
     'keys.change': ({ action, keys }) => changeKeys(services, action, keys),
+    ...joinHandlers(services),
     'runner.call': async (call) =>
       (await import('./runners/index.ts')).callRunner({ ...services, control, isLive, place }, call),
   };

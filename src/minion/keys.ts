@@ -10,6 +10,8 @@ import { BrineError, errorCode } from '../system/failure.ts';
 const folderOf = ({ folders }: Config) => join(folders.data, 'pki');
 const identityFile = (config: Config) => join(folderOf(config), 'minion.pem');
 const pinFile = (config: Config) => join(folderOf(config), 'master.fingerprint');
+/** Holds the `master_finger` that was set when a join token named another master: that of a Salt master, as a rule. */
+const overruledFile = (config: Config) => join(folderOf(config), 'master_finger.overruled');
 
 export async function loadOrCreateIdentity(config: Config): Promise<string> {
   const file = identityFile(config);
@@ -55,9 +57,26 @@ export function pinnedFingerprint(config: Config): string | undefined {
   return existsSync(pinFile(config)) ? readFileSync(pinFile(config), 'utf8').trim() : undefined;
 }
 
+const configuredFingerprint = ({ opts }: Config) => setting(opts, 'master_finger').trim().toLowerCase();
+
+/** `master_finger`, unless it is the very one that a join token overruled. */
+function requiredFingerprint(config: Config): string {
+  const [configured, file] = [configuredFingerprint(config), overruledFile(config)];
+  const isOverruled = existsSync(file) && existsSync(pinFile(config)) && readFileSync(file, 'utf8') === configured;
+  return isOverruled ? '' : configured;
+}
+
+/** Pins the master that a join token names, in place of any other. */
+export function trustByToken(config: Config, fingerprint: string): void {
+  const configured = configuredFingerprint(config);
+  writeAtomically(pinFile(config), `${fingerprint}\n`, { mode: 0o600, durable: true });
+  if (configured === '' || configured === fingerprint) rmSync(overruledFile(config), { force: true });
+  else writeAtomically(overruledFile(config), configured, { mode: 0o600, durable: true });
+}
+
 /** Why this is not the master to trust, which is the one in `master_finger`, else the first one ever seen. */
 export function distrustOf(config: Config, fingerprint: string): string | undefined {
-  const required = setting(config.opts, 'master_finger').trim().toLowerCase();
+  const required = requiredFingerprint(config);
   const pinned = pinnedFingerprint(config);
   if (required && required !== fingerprint) {
     return `its key has the fingerprint ${fingerprint}, but master_finger is ${required}`;

@@ -17,6 +17,7 @@ const TABLES: Readonly<Record<keyof Schema, readonly string[]>> = {
   facts: ['name'],
   masters: ['id'],
   minion_keys: ['id', 'state'],
+  join_tokens: ['hash'],
   minions: ['id'],
   syndics: ['id'],
   syndic_conflicts: ['syndic', 'minion'],

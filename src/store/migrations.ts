@@ -2,6 +2,7 @@
 import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import { BrineError } from '../system/failure.ts';
 import type { Engine } from './engine.ts';
+import { addJoinTokens } from './join-tokens-migration.ts';
 import type { Db } from './schema.ts';
 import { addSyndics } from './syndic-migration.ts';
 
@@ -138,7 +139,7 @@ async function addAutomation(db: Db, { types }: Engine): Promise<void> {
   await sql`create index assignments_to_cancel on assignments (status) where cancel_at is not null`.execute(db);
 }
 
-const STEPS = [createTables, addAutomation, addSyndics];
+const STEPS = [createTables, addAutomation, addSyndics, addJoinTokens];
 
 export const SCHEMA_VERSION = STEPS.length;
 

@@ -8,6 +8,16 @@ export interface Schema {
   facts: { name: string; value: string };
   /** An id has at most one key that is not `denied`, and one that is: the latest rival for the id. */
   minion_keys: { id: string; state: KeyState; pem: string; fingerprint: string; address: string; changed_at: number };
+  /** `hash` is that of the token's secret, and `ids` a glob for the ids that may use it. */
+  join_tokens: {
+    hash: string;
+    ids: string;
+    issued_by: string;
+    expires_at: number;
+    revoked_at: number | null;
+    used_at: number | null;
+    used_by: string | null;
+  };
   /** One row for each running master, which it renews as a lease. */
   masters: {
     /** New for each lease, so that a master which lost one cannot pass for its former self. */

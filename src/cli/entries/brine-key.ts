@@ -1,4 +1,4 @@
-// Lists, accepts, rejects and deletes minions' keys.
+// Lists, accepts, rejects and deletes minions' keys, and issues join tokens.
 import { createInterface } from 'node:readline';
 import type { Control, KeyName } from '../../client/control-api.ts';
 import { bySection, listedStates, matching, STATES } from '../../client/key-sections.ts';
@@ -9,15 +9,18 @@ import { type CommonFlags, configFor, EXIT, newCommand, refuseLogins, refuseOpti
 import { reachMaster } from '../master-access.ts';
 import { addOutputOptions, type OutputFlags, outputOverrides, Printer } from '../printer.ts';
 import { say, warn, writeFully } from '../streams.ts';
+import { addTokenOptions, isAboutTokens, manageTokens, type TokenFlags } from '../token-options.ts';
 
 type State = KeyName['state'];
 type Action = 'accept' | 'reject' | 'delete';
 type Selector = Action | 'print' | 'finger';
 type Flags = CommonFlags &
   OutputFlags &
+  TokenFlags &
   Partial<Record<Selector | 'list', string>> &
   Partial<Record<`${Selector}All` | `include${'All' | 'Accepted' | 'Rejected' | 'Denied'}` | 'yes' | 'quiet', boolean>>;
 
+const SELECTORS = ['accept', 'reject', 'delete', 'print', 'finger'] as const;
 const DONE = { accept: 'accepted', reject: 'rejected', delete: 'deleted' } as const;
 
 const command = newCommand('brine-key', "Manage minions' keys. IDS is a glob, or several with commas between.", {
@@ -42,6 +45,10 @@ const command = newCommand('brine-key', "Manage minions' keys. IDS is a glob, or
   .option('-y, --yes', 'ask no question')
   .option('-q, --quiet', 'print nothing')
   .option('--rotate-aes-key <boolean>', 'accepted for Salt scripts; minions share no key');
+addTokenOptions(
+  command,
+  [...SELECTORS, 'list'].flatMap((name) => [name, `${name}All`]),
+);
 addOutputOptions(command);
 refuseOptions(
   refuseLogins(command, '--auth <backend>'),
@@ -102,11 +109,10 @@ await runCommand<Flags>(command, async (flags) => {
     dict({ output: flags.quiet ? 'quiet' : undefined }),
   );
   const printer = new Printer(config.opts, flags);
-  const selectors = (['accept', 'reject', 'delete', 'print', 'finger'] as const).filter(
-    (name) => flags[name] !== undefined || flags[`${name}All`],
-  );
+  const selectors = SELECTORS.filter((name) => flags[name] !== undefined || flags[`${name}All`]);
   if (selectors.length > 1) throw new BrineError('argument.invalid', `give only one of --${selectors.join(', --')}`);
   const control = await reachMaster(config, new URL('master-helper.js', import.meta.url));
+  if (isAboutTokens(flags)) return manageTokens(control, printer, flags);
   const { master, keys } = await control('keys.list', null);
   const [selector] = selectors;
   const ids = (selector && flags[selector]) ?? '*';
