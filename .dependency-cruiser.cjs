@@ -37,6 +37,9 @@ const mayImport = {
   doctor: [...base, 'config', 'link', 'store', 'client', 'minion', 'master'],
 };
 
+// A syndic dials its upper master with the minion's own code.
+const dialling = '^src/minion/(master-link|keys|id)\\.ts$';
+
 module.exports = {
   forbidden: [
     {
@@ -56,8 +59,17 @@ module.exports = {
       name: `${folder}-imports-one-way`,
       severity: 'error',
       from: { path: `^src/${folder}/` },
-      to: { path: '^src/', pathNot: `^src/(${[folder, ...allowed].join('|')})/` },
+      to: {
+        path: '^src/',
+        pathNot: [`^src/(${[folder, ...allowed].join('|')})/`, ...(folder === 'master' ? [dialling] : [])],
+      },
     })),
+    {
+      name: 'only-a-syndic-dials',
+      severity: 'error',
+      from: { path: '^src/master/', pathNot: '^src/master/syndic/' },
+      to: { path: dialling },
+    },
     {
       name: 'lang-is-pure',
       severity: 'error',

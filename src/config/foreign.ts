@@ -10,8 +10,8 @@ const words = (text: string) => text.trim().split(/\s+/);
 const UNSUPPORTED: Record<Role, readonly string[]> = {
   master: words(`
     discovery enable_ssh_minions engines ext_job_cache external_auth file_recv fips_mode gitfs_remotes master_tops
-    module_dirs order_masters outputter_dirs publisher_acl publisher_acl_blacklist rest_cherrypy rest_tornado
-    runner_dirs ssl sudo_acl syndic_master utils_dirs`),
+    module_dirs outputter_dirs publisher_acl publisher_acl_blacklist rest_cherrypy rest_tornado
+    runner_dirs ssl sudo_acl utils_dirs`),
   minion: words(`
     append_minionid_config_dirs discovery engines fips_mode gitfs_remotes grains_dirs grains_refresh_pre_exec
     id_function module_dirs module_executors outputter_dirs pass_to_ext_pillars providers render_dirs

@@ -20,6 +20,7 @@ import {
   text,
   texts,
 } from './setting-kinds.ts';
+import { SYNDIC_SETTINGS } from './syndic-settings.ts';
 
 export const SETTINGS = {
   // Every command
@@ -176,6 +177,7 @@ export const SETTINGS = {
   reactor_rate_limits: counts,
   peer: mapping,
   peer_run: mapping,
+  ...SYNDIC_SETTINGS,
   mine_get: mapping,
   event_return: texts([]),
   event_return_whitelist: texts([]),

@@ -15,6 +15,10 @@ export const MAX_GRAINS_BYTES = 4 * MIB;
 export const MAX_EVENT_BYTES = MIB;
 /** For all of one minion's entries. */
 export const MAX_MINE_BYTES = 16 * MIB;
+/** A minion's grains, and its pillar, as a syndic passes them up. */
+export const MAX_RELAYED_DATA_BYTES = 16 * MIB;
+/** In one message between a syndic and its upper master. */
+export const MAX_RELAYED_ITEMS = 1000;
 export const MAX_VALUE_DEPTH = 500;
 export const FILE_CHUNK_BYTES = MIB / 2;
 

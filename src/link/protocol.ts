@@ -10,6 +10,7 @@ import {
   MAX_RESULT_BYTES,
 } from './limits.ts';
 import type { Api } from './peer.ts';
+import { syndicRequests, upperRequests } from './syndic.ts';
 
 /** Raise it for a change that an older minion could misread, and keep serving those from `OLDEST_PROTOCOL` on. */
 export const PROTOCOL = 1;
@@ -97,14 +98,17 @@ export const jobRequests = {
 
 export const masterApi = {
   ...jobRequests,
+  ...syndicRequests,
   hello: {
     params: z.object({
       protocol: z.int(),
       version: shortText(64),
       /** The id that the key claims. It counts only once that key is accepted for it. */
       id: shortText(1024),
-      /** Only the daemon receives jobs, and only the daemon supersedes an earlier connection. */
-      role: z.enum(['minion', 'call']),
+      /** A daemon or a syndic receives jobs, and supersedes an earlier connection in the same role. */
+      role: z.enum(['minion', 'call', 'syndic']),
+      /** Of a syndic: that of its key as a master, by which loops are found. */
+      masterFingerprint: z.optional(shortText(100)),
       journal: shortText(64),
       /** New each time that the process starts. */
       instance: shortText(64),
@@ -149,6 +153,7 @@ export const masterApi = {
 } satisfies Api;
 
 export const minionApi = {
+  ...upperRequests,
   'job.start': {
     params: z.object({ jid: jidSchema, spec: bytesUpTo(MAX_JOB_BYTES), startBy: z.number(), now: z.number() }),
   },

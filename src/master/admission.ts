@@ -12,8 +12,10 @@ import { StoreUnavailable } from '../store/engine.ts';
 import { appendEvent } from '../store/events.ts';
 import { offerKeyAndToken } from '../store/join-tokens.ts';
 import { holdsLease } from '../store/masters.ts';
-import { CLONE_ADVICE, recordArrival, recordDeparture } from '../store/presence.ts';
+import { type Arrival, CLONE_ADVICE, recordArrival, recordDeparture, type Welcome } from '../store/presence.ts';
 import { inChunks, type Transaction } from '../store/store.ts';
+import { enrolDirectly } from '../store/syndic-minions.ts';
+import { recordSyndicArrival, recordSyndicDeparture } from '../store/syndic-presence.ts';
 import { messageOf } from '../system/failure.ts';
 import { keyPolicy } from './key-policy.ts';
 import { daemonHandlers, jobHandlers, type Serving } from './minion-requests.ts';
@@ -36,6 +38,14 @@ const REFUSALS = {
     `another key already holds the id '${id}': compare them with 'brine-key -f ${id}' on the master`,
   full: () => 'the master holds too many keys that nobody has accepted',
 };
+
+async function arrive(transaction: Transaction, { id, role }: Hello, arrival: Arrival): Promise<Welcome | undefined> {
+  if (role === 'call') return undefined;
+  if (role === 'syndic') return { hasData: false, ...(await recordSyndicArrival(transaction, id, arrival)) };
+  // Until now only a syndic may have used the key.
+  await enrolDirectly(transaction, id);
+  return recordArrival(transaction, id, arrival);
+}
 
 export class Admission {
   readonly #throttle = new Throttle();
@@ -95,14 +105,16 @@ export class Admission {
     return { refusal: "the master could not check its key; the master's log says why", isTemporary: true };
   }
 
-  #objection(id: string, { protocol }: Hello): string | undefined {
+  #objection(id: string, { protocol, role }: Hello): string | undefined {
     const { config, sessions } = this.serving;
     const [problem, limit] = [idProblem(id), setting(config.opts, 'max_minions')];
     if (problem) return `its id cannot be used: ${problem}`;
     if (protocol < OLDEST_PROTOCOL || protocol > PROTOCOL) {
       return `it speaks protocol ${protocol} and this master ${OLDEST_PROTOCOL} to ${PROTOCOL}: upgrade masters first`;
     }
-    return limit && sessions.countDaemons(id) >= limit ? `the master has its max_minions of ${limit}` : undefined;
+    return limit && role !== 'syndic' && sessions.countDaemons(id) >= limit
+      ? `the master has its max_minions of ${limit}`
+      : undefined;
   }
 
   async #greet(visitor: Visitor, key: PublicKey | undefined, hello: Hello): Promise<Verdict> {
@@ -110,7 +122,9 @@ export class Admission {
     const { id, address, peer } = visitor;
     if (this.#stoppingFor !== undefined) return { refusal: this.#stoppingFor, isTemporary: true };
     if (!key) return { refusal: 'it showed no key' };
-    const objection = this.#objection(id, hello);
+    const syndics = hello.role === 'syndic' ? await import('./syndic/greeting.ts') : undefined;
+    const objection =
+      this.#objection(id, hello) ?? (await syndics?.objectionToSyndic(this.serving, id, hello.masterFingerprint));
     if (objection) return { refusal: objection };
 
     const policy = keyPolicy(config, hello, (message) => this.#warnOnce(message));
@@ -121,8 +135,8 @@ export class Admission {
       const applicant = { id, key, address, policy, isOpen: setting(config.opts, 'open_mode') };
       const offer = await offerKeyAndToken(transaction, applicant, hello.joinSecret);
       if ('refusal' in offer) return offer;
-      const isDaemon = offer.state === 'accepted' && hello.role === 'minion';
-      return { ...offer, welcome: isDaemon ? await recordArrival(transaction, id, arrival) : undefined };
+      const welcome = offer.state === 'accepted' ? await arrive(transaction, hello, arrival) : undefined;
+      return { ...offer, welcome };
     });
     if (!outcome) return { refusal: 'the master is renewing its lease', isTemporary: true };
     if ('refusal' in outcome) return outcome;
@@ -135,6 +149,15 @@ export class Admission {
     if (welcome && 'refusal' in welcome) return welcome;
     visitor.isAdmitted = true;
     peer.allowMessagesUpTo(MAX_MESSAGE_BYTES);
+    if (syndics && welcome) {
+      const { masterFingerprint = '' } = hello;
+      const syndic = { id, journal, masterFingerprint, epoch: welcome.epoch, master: arrival.master };
+      visitor.relay = new syndics.SyndicSession(this.serving, syndic, peer);
+      peer.handlers = visitor.relay.handlers;
+      log.info(`Syndic ${id} connected from ${address}`);
+      if (peer.closedFor !== undefined) this.#part(visitor, peer.closedFor);
+      return {};
+    }
     peer.handlers = jobHandlers(this.serving, visitor);
     if (!welcome) return { hasData: true };
 
@@ -161,14 +184,16 @@ export class Admission {
   }
 
   #part(visitor: Visitor, reason: string): void {
-    const { id, daemon, peer, address } = visitor;
+    const { id, daemon, relay, peer, address } = visitor;
     const { sessions, store, log } = this.serving;
     sessions.remove(visitor);
-    if (!daemon) return log.debug(`A connection of ${id} from ${address} ended: ${reason}`);
+    relay?.stop();
+    if (!daemon && !relay) return log.debug(`A connection of ${id} from ${address} ended: ${reason}`);
     const byMaster = reason === this.#stoppingFor;
-    log.log(byMaster ? 'info' : 'warning', `Minion ${id} at ${address} left: ${reason}`);
+    log.log(byMaster ? 'info' : 'warning', `${relay ? 'Syndic' : 'Minion'} ${id} at ${address} left: ${reason}`);
     const departure = { reason, address, byMaster, lastSeen: store.now() - Math.round(peer.silentMs) };
-    this.#record((transaction) => recordDeparture(transaction, { id, ...daemon }, departure));
+    if (relay) this.#record((transaction) => recordSyndicDeparture(transaction, relay.syndic, departure));
+    if (daemon) this.#record((transaction) => recordDeparture(transaction, { id, ...daemon }, departure));
   }
 
   #record(work: (transaction: Transaction) => Promise<unknown>): void {

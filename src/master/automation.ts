@@ -1,6 +1,8 @@
 // Starts what a master does of its own accord: stored jobs, the reactor, the schedule, presence events and returners.
 import type { Control } from '../client/control-api.ts';
+import { setting } from '../config/settings.ts';
 import { dropIdleCursors } from '../store/cursors.ts';
+import { UPLINK_CURSOR } from '../store/syndics.ts';
 import type { Chores } from './chores.ts';
 import { eventReturners } from './event-return.ts';
 import type { Lease } from './lease.ts';
@@ -28,6 +30,10 @@ export async function startAutomation(
   const readers: Reader[] = [...(reactor.rules.length > 0 ? [reactor] : []), ...eventReturners(services)];
   for (const reader of readers) await new LogReader(store, lease, reader).start(chores);
   const wanted = readers.map(({ name }) => name);
+  if (setting(services.config.opts, 'syndic_master').some(Boolean)) {
+    await (await import('./syndic/uplink.ts')).startUplink(services, lease, chores);
+    wanted.push(UPLINK_CURSOR);
+  }
   chores.every(TIDY_MS, 'dropping unused cursors', () =>
     store.write(async (transaction) => {
       if (lease.steadyMsAt(transaction.now) > IDLE_CURSOR_MS) await dropIdleCursors(transaction, wanted);

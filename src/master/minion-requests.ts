@@ -7,14 +7,14 @@ import { decodeSpec } from '../link/job.ts';
 import type { Handlers } from '../link/peer.ts';
 import type { MasterApi } from '../link/protocol.ts';
 import { mayUseTag } from '../link/tags.ts';
-import { markRunning, reconcile, recordAnswer, settle } from '../store/assignments.ts';
+import { markRunning, reconcile, recordAnswer } from '../store/assignments.ts';
 import { appendEvent } from '../store/events.ts';
-import { createJob, jobByKey, jobSpec } from '../store/jobs.ts';
+import { jobSpec } from '../store/jobs.ts';
 import { announceStart, storeMinionData } from '../store/minions.ts';
+import { recordOwnJob } from '../store/own-jobs.ts';
 import { isCurrent } from '../store/presence.ts';
 import type { Transaction } from '../store/store.ts';
 import { BrineError } from '../system/failure.ts';
-import { JID_PATTERN, newJid } from '../system/jid.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { changeKeys } from './key-changes.ts';
 import type { Lease } from './lease.ts';
@@ -70,21 +70,8 @@ export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Han
       return true;
     },
     async 'job.record'({ key, spec, answer }) {
-      const job = {
-        spec: { ...decodeSpec(spec), tgt: id, tgtType: 'glob' },
-        minions: [id],
-        ttl: 0,
-        isMinionsOwn: true,
-        idempotencyKey: `call/${id}/${key}`,
-        // A job from the future would stay at the top of every list.
-        jid: JID_PATTERN.test(key) && key < newJid(store.now()) ? key : undefined,
-      };
-      await store.write(async (transaction) => {
-        if (await jobByKey(transaction.db, job.idempotencyKey)) return;
-        await settle(transaction, { jid: await createJob(transaction, job), minion: id }, answer, ['queued'], {
-          byMinion: true,
-        });
-      });
+      const job = { key, answer, spec: decodeSpec(spec) };
+      await store.write((transaction) => recordOwnJob(transaction, id, job));
       return null;
     },
   };

@@ -2,6 +2,7 @@
 import type { Peer } from '../link/peer.ts';
 import type { MasterApi, MinionApi } from '../link/protocol.ts';
 import type { Holder } from '../store/presence.ts';
+import type { SyndicSession } from './syndic/syndic-session.ts';
 
 export type MinionPeer = Peer<MasterApi, MinionApi>;
 
@@ -33,6 +34,8 @@ export interface Visitor {
   /** Set once the store has taken it as the id's daemon. */
   daemon?: { readonly epoch: number; readonly instance: string; readonly journal: string };
   session?: Session;
+  /** Set once the store has taken it as a syndic's connection. */
+  relay?: SyndicSession;
 }
 
 export class Sessions {

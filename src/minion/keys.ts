@@ -78,11 +78,12 @@ export function trustByToken(config: Config, fingerprint: string): void {
 export function distrustOf(config: Config, fingerprint: string): string | undefined {
   const required = requiredFingerprint(config);
   const pinned = pinnedFingerprint(config);
+  const name = config.role === 'master' ? 'syndic_finger' : 'master_finger';
   if (required && required !== fingerprint) {
-    return `its key has the fingerprint ${fingerprint}, but master_finger is ${required}`;
+    return `its key has the fingerprint ${fingerprint}, but ${name} is ${required}`;
   }
   if (!required && pinned !== undefined && pinned !== fingerprint && !setting(config.opts, 'open_mode')) {
-    const advice = `If the master was really replaced, set master_finger or delete ${pinFile(config)}`;
+    const advice = `If the master was really replaced, set ${name} or delete ${pinFile(config)}`;
     return `its key has changed from ${pinned} to ${fingerprint}. ${advice}`;
   }
   return undefined;

@@ -26,7 +26,8 @@ export interface LinkOptions {
   readonly log: Logger;
   readonly id: string;
   readonly identity: string;
-  readonly role: 'minion' | 'call';
+  readonly role: 'minion' | 'call' | 'syndic';
+  readonly masterFingerprint?: string;
   readonly journal?: string;
   readonly handlers?: Handlers<MinionApi>;
   readonly track?: Track;
@@ -253,6 +254,7 @@ export class MasterLink {
         version: BRINE_VERSION,
         id,
         role,
+        masterFingerprint: this.options.masterFingerprint,
         journal,
         ...about,
         grains: this.options.autosignGrains?.(),

@@ -27,7 +27,7 @@ export interface Delivery extends AssignmentKey {
 }
 
 /** The statuses in which a minion may have the job. `lost` is among them because a late result replaces it. */
-const HANDED_OVER = ['sent', 'running', 'lost'] as const;
+export const HANDED_OVER = ['sent', 'running', 'lost'] as const;
 const SWEEP_LIMIT = 500;
 const WITHDRAWN = 'Minion did not return. [Cancelled] The job was cancelled before it started.';
 /** What counts against a batch. A minion that never ran the job says nothing about the job. */
@@ -44,7 +44,7 @@ export async function settle(
   key: AssignmentKey,
   given: Answer,
   from: readonly JobStatus[],
-  { byMinion = false } = {},
+  { byMinion = false, hasStarted = byMinion }: { byMinion?: boolean; hasStarted?: boolean } = {},
 ): Promise<boolean> {
   const { db, now, news } = transaction;
   const { jid, minion } = key;
@@ -61,7 +61,7 @@ export async function settle(
   const answer = neverStarted && row.cancel_at !== null ? explanation('cancelled', 'job.cancelled', WITHDRAWN) : given;
 
   // A quick result doubles as its acknowledgement.
-  const startedAt = row.started_at ?? (byMinion && !neverStarted ? (row.sent_at ?? now) : null);
+  const startedAt = row.started_at ?? (hasStarted && !neverStarted ? (row.sent_at ?? now) : null);
   const tag = isReturn(answer.status, startedAt)
     ? await returnTag(db, key)
     : `brine/job/${jid}/${answer.status}/${minion}`;
@@ -266,7 +266,7 @@ export async function reconcile(
   return outcome;
 }
 
-function lost(why: string): Answer {
+export function lost(why: string): Answer {
   return explanation('lost', 'job.lost', `Minion did not return. [Lost] ${why} The job may or may not have run.`);
 }
 
@@ -350,7 +350,12 @@ export async function dueDeliveries(
   master: string,
   unacknowledgedMs: number,
 ) {
-  const connected = db.selectFrom('minions').select('id').where('left_at', 'is', null).where('master', '=', master);
+  const connected = db
+    .selectFrom('minions')
+    .select('id')
+    .where('left_at', 'is', null)
+    .where('master', '=', master)
+    .where('minions.syndic', 'is', null);
   const rows = db.selectFrom('assignments').select(['jid', 'minion', 'start_by']).where('minion', 'in', connected);
   return {
     due: await rows.where('status', '=', 'queued').where('not_before', '<=', now).execute(),

@@ -9,6 +9,7 @@ import { loseUnfinished } from './assignments.ts';
 import { migrate, SCHEMA_VERSION } from './migrations.ts';
 import type { Db, Schema } from './schema.ts';
 import type { Store, Transaction } from './store.ts';
+import { UPLINK_CURSOR } from './syndics.ts';
 
 const FORMAT = 1;
 
@@ -141,12 +142,18 @@ async function load(db: AnyDb, file: string, lines: AsyncIterable<unknown>): Pro
 /** Nothing that was connected when the backup was made is connected now, and new events must number after the old. */
 async function startAfresh({ db, now }: Transaction, store: Store): Promise<void> {
   // The reactor may have read on since the backup, so it begins again at the end of the log.
-  for (const table of ['masters', 'cursors', 'checkpoints', 'schedules'] as const) await db.deleteFrom(table).execute();
+  for (const table of ['masters', 'checkpoints', 'schedules'] as const) await db.deleteFrom(table).execute();
+  // A syndic's cursor stays, since its upper master ignores what it has heard before.
+  await db.deleteFrom('cursors').where('name', '!=', UPLINK_CURSOR).execute();
+  // With a new journal, the upper master sends no job again that may have run since the backup.
+  await db.deleteFrom('facts').where('name', '=', 'syndic_journal').execute();
   await db.updateTable('minions').set({ run: null, attempt: null, master: null }).execute();
   const restored = { left_at: now, left_reason: 'the store was restored from a backup' };
   await db.updateTable('minions').set(restored).where('left_at', 'is', null).execute();
+  await db.updateTable('syndics').set(restored).where('left_at', 'is', null).execute();
   const { rows } = await sql<{ last: number | null }>`
-    select max(seq) as last from (select max(seq) as seq from events union select max(event_seq) from assignments) as used
+    select max(seq) as last from (select max(seq) as seq from events union select max(event_seq) from assignments
+      union select max(seq) from cursors) as used
   `.execute(db);
   const emptyDict = Uint8Array.of(0x80);
   const event = { seq: (rows[0]?.last ?? 0) + 1, tag: 'brine/store/restored', at: now, data: emptyDict };

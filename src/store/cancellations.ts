@@ -41,6 +41,7 @@ export function dueCancellations(db: Db, master: string) {
     .where('cancel_at', 'is not', null)
     .where('status', 'in', ['sent', 'running'])
     .where('master', '=', master)
+    .where('minions.syndic', 'is', null)
     .where('left_at', 'is', null)
     .execute();
 }

@@ -2,7 +2,14 @@
 import type { Db } from './schema.ts';
 import type { Transaction } from './store.ts';
 
-type Fact = 'schema' | 'master_identity' | 'survey_wanted_at' | 'present' | 'present_at';
+type Fact =
+  | 'schema'
+  | 'master_identity'
+  | 'survey_wanted_at'
+  | 'present'
+  | 'present_at'
+  | 'roster_revision'
+  | `syndic_${'journal' | 'credentials' | 'ancestors' | 'uplink'}`;
 
 export async function readFact(db: Db, name: Fact): Promise<string | undefined> {
   return (await db.selectFrom('facts').select('value').where('name', '=', name).executeTakeFirst())?.value;

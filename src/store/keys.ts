@@ -3,9 +3,11 @@ import { dict } from '../lang/values.ts';
 import type { PublicKey } from '../link/identity.ts';
 import { abandonJobs } from './assignments.ts';
 import { appendEvent } from './events.ts';
-import { enrolMinion } from './minions.ts';
+import { touchRoster } from './roster.ts';
 import type { Db, KeyState, Schema } from './schema.ts';
 import type { Transaction } from './store.ts';
+import { enrolDirectly, syndicOf } from './syndic-minions.ts';
+import { dismissSyndic } from './syndic-presence.ts';
 
 export type KeyRow = Schema['minion_keys'];
 export type KeyAction = 'accept' | 'reject' | 'delete';
@@ -38,7 +40,10 @@ export async function offerKey(
   const rows = await db.selectFrom('minion_keys').selectAll().where('id', '=', id).execute();
   const main = rows.find((row) => row.state !== 'denied');
   const isRival = main !== undefined && main.fingerprint !== key.fingerprint;
-  const standing = main === undefined || main.state === 'pending' ? policy : main.state;
+  const isUndecided = main === undefined || main.state === 'pending';
+  // Only an operator can take an id away from a minion behind a syndic.
+  const isTaken = isUndecided && policy === 'accepted' && Boolean(await syndicOf(db, id));
+  const standing = isUndecided ? (isTaken ? 'pending' : policy) : main.state;
   const state = isOpen ? 'accepted' : isRival && standing !== 'rejected' ? 'denied' : standing;
   const isKnown = rows.some(
     (row) => row.state === state && (row.fingerprint === key.fingerprint || state === 'rejected'),
@@ -95,7 +100,7 @@ async function putKey(transaction: Transaction, row: KeyRow): Promise<boolean> {
   const replaced = displaced.some(({ state }) => state === 'accepted');
   if (replaced) await dismiss(transaction, row.id, 'Its key was replaced.');
   await db.insertInto('minion_keys').values(row).execute();
-  if (row.state === 'accepted') await enrolMinion(transaction, row.id);
+  if (row.state === 'accepted') await enrolDirectly(transaction, row.id);
   return replaced;
 }
 
@@ -103,6 +108,8 @@ async function dismiss(transaction: Transaction, id: string, why: string): Promi
   await transaction.db.deleteFrom('minions').where('id', '=', id).execute();
   transaction.news.standings.add(id);
   await abandonJobs(transaction, id, why);
+  await dismissSyndic(transaction, id);
+  await touchRoster(transaction);
 }
 
 async function countUnaccepted(db: Db): Promise<number> {

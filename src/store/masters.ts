@@ -1,8 +1,10 @@
 // The masters of the installation. Each holds a lease, and the minions of one that lets it lapse count as away.
 import { dict } from '../lang/values.ts';
 import { appendEvent } from './events.ts';
+import { touchRoster } from './roster.ts';
 import type { Db } from './schema.ts';
 import type { Transaction } from './store.ts';
+import { dropSyndicsOf } from './syndic-presence.ts';
 
 export const LEASE_MS = 10_000;
 
@@ -51,6 +53,7 @@ export async function removeMaster(transaction: Transaction, id: string, why: st
   const master = await db.deleteFrom('masters').where('id', '=', id).returningAll().executeTakeFirst();
   if (!master) return;
   const { name, alive_at: aliveAt } = master;
+  await dropSyndicsOf(transaction, id, `its master ${name} ${why}`, aliveAt);
   await db
     .updateTable('minions')
     .set((row) => ({
@@ -62,6 +65,7 @@ export async function removeMaster(transaction: Transaction, id: string, why: st
     .where('left_at', 'is', null)
     .execute();
   await appendEvent(transaction, `brine/master/${name}/left`, dict({ name, reason: `it ${why}` }));
+  await touchRoster(transaction);
   news.hasDepartures = true;
 }
 
@@ -81,6 +85,7 @@ export async function countMinionsByMaster(db: Db): Promise<Map<string | null, n
     .selectFrom('minions')
     .select((row) => ['master', row.fn.countAll<number>().as('count')])
     .where('left_at', 'is', null)
+    .where('syndic', 'is', null)
     .groupBy('master')
     .execute();
   return new Map(rows.map(({ master, count }) => [master, count]));

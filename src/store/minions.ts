@@ -1,8 +1,10 @@
 // Accepted minions, with their grains and pillar.
+import { randomUUID } from 'node:crypto';
 import type { Selectable } from 'kysely';
 import { type Dict, dict } from '../lang/values.ts';
 import { describeMoment } from '../system/time.ts';
 import { appendEvent } from './events.ts';
+import { touchRoster } from './roster.ts';
 import type { Db, Schema } from './schema.ts';
 import { inChunks, type Transaction } from './store.ts';
 
@@ -11,7 +13,8 @@ export type DataKind = 'grains' | 'pillar';
 
 const PRESENCE = ['id', 'left_at', 'left_reason', 'last_seen'] as const;
 
-export async function enrolMinion({ db, now }: Transaction, id: string): Promise<void> {
+export async function enrolMinion(transaction: Transaction, id: string): Promise<void> {
+  const { db, now } = transaction;
   // An epoch that starts from the clock is not repeated when an id is deleted and accepted again.
   const row = { id, epoch: now, left_at: now, left_reason: 'it has not connected since its key was accepted' };
   await db
@@ -19,6 +22,7 @@ export async function enrolMinion({ db, now }: Transaction, id: string): Promise
     .values(row)
     .onConflict((conflict) => conflict.doNothing())
     .execute();
+  await touchRoster(transaction);
 }
 
 /** Fires the `start` event once for each run of the daemon. */
@@ -44,20 +48,27 @@ export async function announceStart(
 }
 
 export async function storeMinionData(
-  { db }: Transaction,
+  transaction: Transaction,
   id: string,
   data: Partial<Record<DataKind, Uint8Array>>,
 ): Promise<void> {
-  await db.updateTable('minions').set(data).where('id', '=', id).execute();
+  await transaction.db
+    .updateTable('minions')
+    .set({ ...data, data_stamp: randomUUID() })
+    .where('id', '=', id)
+    .execute();
+  await touchRoster(transaction);
 }
 
 export async function clearMinionData(
-  { db }: Transaction,
+  transaction: Transaction,
   ids: readonly string[],
   kinds: readonly DataKind[],
 ): Promise<void> {
-  const cleared = Object.fromEntries(kinds.map((kind) => [kind, null]));
+  const { db } = transaction;
+  const cleared = { ...Object.fromEntries(kinds.map((kind) => [kind, null])), data_stamp: randomUUID() };
   for (const chunk of inChunks(ids)) await db.updateTable('minions').set(cleared).where('id', 'in', chunk).execute();
+  await touchRoster(transaction);
 }
 
 /** Sorted by id. Only the kinds of data named are read. */

@@ -1,6 +1,7 @@
 // Which connection speaks for a minion: its arrivals and departures, and the epoch that shuts out the one before.
 import { dict } from '../lang/values.ts';
 import { appendEvent } from './events.ts';
+import { touchRoster } from './roster.ts';
 import type { Db } from './schema.ts';
 import { inChunks, type Transaction } from './store.ts';
 
@@ -63,6 +64,7 @@ export async function recordArrival(
   }
   const epoch = before.epoch + 1;
   await update.set({ ...arrival, epoch, left_at: null, left_reason: null, last_seen: now }).execute();
+  await touchRoster(transaction);
   if (before.left_at === null) news.standings.add(id);
   return { epoch, clone, hasData: Boolean(before.hasGrains && before.hasPillar) };
 }
@@ -99,6 +101,7 @@ export async function recordDeparture(
     minion: id,
     origin: `/${id}/${epoch}`,
   });
+  await touchRoster(transaction);
   news.hasDepartures = true;
 }
 
@@ -107,10 +110,11 @@ export async function standingsOf(db: Db, ids: readonly string[]) {
   const pages = [];
   for (const chunk of inChunks(ids)) {
     const query = db
-      .selectFrom('minions')
-      .innerJoin('minion_keys', 'minion_keys.id', 'minions.id')
-      .select(['minions.id', 'epoch', 'left_at', 'minions.address', 'fingerprint']);
-    pages.push(await query.where('state', '=', 'accepted').where('minions.id', 'in', chunk).execute());
+      .selectFrom('minion_keys')
+      // A syndic's key may have no minion.
+      .leftJoin('minions', 'minions.id', 'minion_keys.id')
+      .select(['minion_keys.id', 'epoch', 'left_at', 'minions.address', 'minion_keys.fingerprint']);
+    pages.push(await query.where('state', '=', 'accepted').where('minion_keys.id', 'in', chunk).execute());
   }
   return new Map(pages.flat().map((row) => [row.id, row]));
 }
@@ -120,7 +124,7 @@ export function presenceInFull(db: Db, id: string) {
     .selectFrom('minions')
     .leftJoin('masters', 'masters.id', 'minions.master')
     .select(['minions.id', 'left_at', 'left_reason', 'last_seen', 'address', 'minions.version'])
-    .select(['clone_address', 'clone_seen_at', 'masters.name as masterName'])
+    .select(['clone_address', 'clone_seen_at', 'syndic', 'masters.name as masterName'])
     .where('minions.id', '=', id)
     .executeTakeFirst();
 }
@@ -132,7 +136,12 @@ export function connectionHistory(db: Db, id: string, count: number) {
     .select(['tag', 'at', 'data'])
     .where('minion', '=', id)
     .where('jid', 'is', null)
-    .where('tag', 'in', ['brine/refused', `brine/minion/${id}/left`, `brine/minion/${id}/cloned`])
+    .where('tag', 'in', [
+      'brine/refused',
+      `brine/minion/${id}/left`,
+      `brine/minion/${id}/cloned`,
+      `brine/syndic/${id}/left`,
+    ])
     .orderBy('seq', 'desc')
     .limit(count)
     .execute();

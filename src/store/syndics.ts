@@ -1,6 +1,9 @@
 // The syndics that are attached to this installation.
 import type { Db } from './schema.ts';
 
+/** How far a syndic has reported its event log. The master that holds it keeps the link to the upper master. */
+export const UPLINK_CURSOR = 'syndic';
+
 export interface SyndicSummary {
   readonly id: string;
   readonly isConnected: boolean;
