@@ -29,31 +29,42 @@ export interface Prelude<OwnFlags> {
   run(flags: OwnFlags, load: (overrides?: Dict) => Config): Promise<boolean>;
 }
 
+/** A daemon that reads another's configuration, but has a name, a log and a pid file of its own. */
+export interface Companion {
+  readonly role: Role;
+  readonly name: string;
+}
+
 /** Long enough for a farewell to leave each connection. */
 const FAREWELL_MS = 50;
 
 export function runDaemon<OwnFlags>(
-  role: Role,
+  daemon: Role | Companion,
   description: string,
   start: Start,
   prelude?: Prelude<OwnFlags>,
 ): Promise<never> {
-  const command = newCommand(`brine-${role}`, description)
+  const { role, name } = typeof daemon === 'string' ? { role: daemon, name: daemon } : daemon;
+  const command = newCommand(`brine-${name}`, description)
     .option('-d, --daemon', 'go to the background once started')
     .option('-u, --user <user>', 'run as this user')
     .option('--pid-file <file>', 'write the process id here');
   prelude?.addOptions(command);
 
   return runCommand<Flags & OwnFlags>(command, async (flags) => {
-    const own = dict({ user: flags.user, pidfile: flags.pidFile, __cli: `salt-${role}` });
+    const own = dict({ user: flags.user, pidfile: flags.pidFile, __cli: `salt-${name}` });
     const load = (overrides = new Dict()) => configFor(role, flags, own, overrides);
     const isBackgroundCopy = flags.daemon && process.send;
     if (prelude && !isBackgroundCopy && !(await prelude.run(flags, load))) return EXIT.ok;
     const config = load();
+    if (name !== role) {
+      config.opts.set('pidfile', flags.pidFile ?? config.opts.get(`${name}_pidfile`) ?? null);
+      config.opts.set('log_file', flags.logFile ?? config.opts.get(`${name}_log_file`) ?? `var/log/brine/${name}`);
+    }
     if (flags.daemon && !process.send) return startInBackground();
     // A daemon that one of a job's states has started is no part of that job.
     delete process.env[JOB_MARKER];
-    const signal = new Promise<string>((resolve) => ['SIGTERM', 'SIGINT'].forEach((name) => process.on(name, resolve)));
+    const signal = new Promise<string>((resolve) => ['SIGTERM', 'SIGINT'].forEach((each) => process.on(each, resolve)));
     process.on('SIGHUP', () => {});
 
     const given = setting(config.opts, 'pidfile');
@@ -61,7 +72,7 @@ export function runDaemon<OwnFlags>(
     becomeConfiguredUser(config);
     const log = createLogger(config.opts, { toFile: true });
     process.on('uncaughtException', (error) => {
-      log.log('critical', `The ${role} crashed: ${error.stack}`);
+      log.log('critical', `The ${name} crashed: ${error.stack}`);
       process.exit(EXIT.failure);
     });
     const starting = start(config, log).catch((error) => {
@@ -78,7 +89,7 @@ export function runDaemon<OwnFlags>(
     process.send?.('');
 
     log.info(`Stopping on ${await signal}`);
-    await stop(`the ${role} was stopped (${await signal})`);
+    await stop(`the ${name} was stopped (${await signal})`);
     if (pidFile) rmSync(pidFile, { force: true });
     await new Promise((resolve) => setTimeout(resolve, FAREWELL_MS));
     return EXIT.ok;

@@ -24,6 +24,7 @@ import {
   SLOW_LOOKUP_MS,
   timedLookup,
 } from './common.ts';
+import { checkHierarchy } from './syndics.ts';
 import { Cause, saw, type Walk, within } from './walk.ts';
 
 const REPLY_MS = 10_000;
@@ -41,6 +42,7 @@ export async function examineMaster(walk: Walk, load: () => Config): Promise<voi
   await walk.untilFailure(() => checkStore(walk, config, daemon));
   for (const kind of ['file_roots', 'pillar_roots'] as const) await checkRoots(walk, config, kind);
   await walk.untilFailure(() => checkPort(walk, config, daemon !== undefined));
+  await walk.untilFailure(() => checkHierarchy(walk, config, daemon));
   await checkResolver(walk);
 }
 

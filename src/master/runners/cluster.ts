@@ -7,6 +7,7 @@ import { setFact } from '../../store/facts.ts';
 import { countMinionsByMaster, liveMasters } from '../../store/masters.ts';
 import type { Store } from '../../store/store.ts';
 import { formatTime } from '../../system/time.ts';
+import { hierarchyOverview } from '../syndic/overview.ts';
 import { defineRunner } from './declare.ts';
 
 const POLL_MS = 200;
@@ -32,7 +33,7 @@ const status = defineRunner({
   doc: 'Show the running masters, how many minions each holds, and whether their state and pillar trees differ.',
   example: 'cluster.status',
   params: { timeout: p.number.default(15) },
-  async run({ store }, { timeout }) {
+  async run({ store, config }, { timeout }) {
     const masters = await survey(store, timeout * 1000);
     const counts = await countMinionsByMaster(store.db);
     const shown = new Dict();
@@ -51,6 +52,7 @@ const status = defineRunner({
       // None: those that answered agree, but not all did.
       trees_differ: differing.length > 0 || (known.length === masters.length ? false : null),
       differing_trees: differing,
+      ...(await hierarchyOverview({ store, config }, masters.length > 0)),
     });
   },
 });

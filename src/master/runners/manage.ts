@@ -6,7 +6,9 @@ import { type Args, p } from '../../contract/params.ts';
 import { Dict, dict } from '../../lang/values.ts';
 import { encodeSpec } from '../../link/job.ts';
 import { listMinions } from '../../store/minions.ts';
+import { listSyndics } from '../../store/syndics.ts';
 import { BRINE_VERSION } from '../../system/version.ts';
+import { hierarchyOverview } from '../syndic/overview.ts';
 import { defineRunner, type RunnerContext } from './declare.ts';
 import { why } from './why.ts';
 
@@ -55,7 +57,10 @@ const down = defineRunner({
     const silent = new Set((await ping(context, args)).down);
     if (args.removekeys) {
       const { keys } = await context.control('keys.list', null);
-      await context.control('keys.change', { action: 'delete', keys: keys.filter(({ id }) => silent.has(id)) });
+      // A syndic may share its key with a minion, and would take every minion behind it along.
+      const syndics = new Set((await listSyndics(context.store.db)).map(({ id }) => id));
+      const unused = keys.filter(({ id }) => silent.has(id) && !syndics.has(id));
+      await context.control('keys.change', { action: 'delete', keys: unused });
     }
     return [...silent];
   },
@@ -98,7 +103,19 @@ const versions = defineRunner({
   },
 });
 
+const syndics = defineRunner({
+  name: 'manage.syndics',
+  doc: 'Show the syndics below this master, with any ids that are in dispute, and its own link to an upper master.',
+  example: 'manage.syndics',
+  params: {},
+  async run(context) {
+    const overview = await hierarchyOverview(context, await context.isLive());
+    return dict({ syndics: overview.syndics ?? new Dict(), upper_master: overview.upper_master ?? null });
+  },
+});
+
 export const manageRunners = [
+  syndics,
   status,
   up,
   down,

@@ -45,10 +45,11 @@ export class Reporter {
     for (let hasMore = true; hasMore;) {
       // The roster is read after the page and sent before it, so a result never overtakes the grains that its job changed.
       const page = await eventsAfter(this.store.db, this.place.seq, PAGE_EVENTS);
-      await this.roster.sendChanges();
+      const haveSomeGone = await this.roster.sendChanges();
       await this.#send(this.#reportsOf(page));
       this.place.seq = Math.max(this.place.seq, page.at(-1)?.seq ?? 0);
-      hasMore = page.length === PAGE_EVENTS;
+      // Their last words may have come after the page was read.
+      hasMore = page.length === PAGE_EVENTS || haveSomeGone;
       await this.#sendRunning();
     }
     if (!this.#isSquared) await this.#send(this.#missedAnswers());

@@ -34,10 +34,11 @@ export class RosterSender {
     for (const id of ids) this.#wanted.add(id);
   }
 
-  async sendChanges(): Promise<void> {
+  /** Returns whether it has found more minions to be gone. */
+  async sendChanges(): Promise<boolean> {
     const { db } = this.store;
     const revision = await readFact(db, 'roster_revision');
-    if (revision === this.#revision && this.#wanted.size === 0) return;
+    if (revision === this.#revision && this.#wanted.size === 0) return false;
     this.#revision = null;
     for (const id of this.#wanted) this.#told.set(id, { stamp: null });
     this.#wanted.clear();
@@ -52,8 +53,10 @@ export class RosterSender {
       this.want(await this.request('syndic.roster', entries));
       for (const { id, stamp } of entries) this.#told.set(id, { row: JSON.stringify(rows.get(id)), stamp });
     }
+    const goneBefore = new Set(this.#gone);
     this.#gone = [...this.#told.keys()].filter((id) => !rows.has(id));
     this.#revision = revision;
+    return this.#gone.some((id) => !goneBefore.has(id));
   }
 
   /** Call it once the last answers and events of those minions have been sent. */
