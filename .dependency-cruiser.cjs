@@ -34,6 +34,7 @@ const mayImport = {
   client: [...base, 'config', 'link', 'target'],
   minion: [...modules, 'modules', 'runtime', 'link'],
   master: [...modules, 'runtime', 'link', 'store', 'client'],
+  api: [...modules, 'runtime', 'link', 'store', 'client', 'master'],
   doctor: [...base, 'config', 'link', 'store', 'client', 'minion', 'master'],
 };
 

@@ -160,7 +160,3 @@ export function runUnsupported(name: string, sentence: string): Promise<never> {
     throw new BrineError('unsupported', sentence);
   });
 }
-
-export function refuseLogins(command: Command, authFlags = '-a, --auth <backend>'): Command {
-  return refuseOptions(command, authFlags, '-T, --make-token', '--username <name>', '--password <password>');
-}

@@ -10,7 +10,8 @@ import { BrineError } from '../system/failure.ts';
 import { operatorName } from '../system/operator.ts';
 import { parseDuration } from '../system/time.ts';
 import { parseArguments, parseValue } from '../lang/command-line.ts';
-import { addArgumentOptions, type ArgumentFlags, type CommonFlags, refuseLogins, refuseOptions } from './command.ts';
+import { type AccessFlags, addAccessOptions } from './access-options.ts';
+import { addArgumentOptions, type ArgumentFlags, type CommonFlags, refuseOptions } from './command.ts';
 import { addOutputOptions, type OutputFlags } from './printer.ts';
 import { addReturnerOptions, type ReturnerFlags, returnersOf } from './returner-options.ts';
 
@@ -33,6 +34,7 @@ type Switch =
 export interface JobFlags
   extends
     CommonFlags,
+    AccessFlags,
     OutputFlags,
     ArgumentFlags,
     ReturnerFlags,
@@ -114,7 +116,7 @@ export function addJobOptions(command: Command): Command {
     .option('--hide-timeout', 'leave out minions that give no answer, also from the exit status')
     .option('--summary', 'end with a count of the answers');
   addOutputOptions(addArgumentOptions(command));
-  refuseOptions(refuseLogins(addReturnerOptions(command)), '-R, --range');
+  refuseOptions(addAccessOptions(addReturnerOptions(command)), '-R, --range');
   return refuseOptions(command, '--module-executors <list>', '--executor-opts <yaml>', '--config-dump');
 }
 

@@ -1,6 +1,6 @@
 // `brine-run state.event`. It prints as it goes, so it runs in the command and not in the master.
 import type { Control } from '../client/control-api.ts';
-import { patiently } from '../client/follow.ts';
+import { followEvents } from '../client/follow.ts';
 import { bindArguments } from '../contract/bind.ts';
 import { p } from '../contract/params.ts';
 import { splitArguments } from '../lang/arguments.ts';
@@ -27,16 +27,13 @@ const signature = {
 export async function watchEvents(control: Control, arg: readonly Value[]): Promise<number> {
   const { args, kwargs } = splitArguments(arg);
   const { tagmatch, count, quiet, pretty, cursor: given } = bindArguments(signature, args, kwargs);
-  let [seen, cursor] = [0, given ?? (await control('events.read', { cursor: null })).cursor];
-  for (;;) {
-    const page = await patiently(() => control('events.read', { cursor, tagmatch }), warn);
-    if (cursor > 0 && cursor === given && (page.oldest ?? 0) > cursor + 1)
-      warn(`Events before ${page.oldest} are no longer kept.`);
-    for (const { seq, tag, data } of page.events) {
-      const payload = given === undefined ? decodeDict(data) : decodeDict(data).set('_cursor', seq);
-      if (!quiet) say(`${tag}\t${dumpJson(payload, pretty ? { indent: 4, sortKeys: true } : {})}`);
-      if (++seen === count) return EXIT.ok;
-    }
-    cursor = page.cursor;
+  const cursor = given ?? (await control('events.read', { cursor: null })).cursor;
+  const onGap = (oldest: number) => warn(`Events before ${oldest} are no longer kept.`);
+  let seen = 0;
+  for await (const { seq, tag, data } of followEvents(control, cursor, { tagmatch, onGap, onOutage: warn })) {
+    const payload = given === undefined ? decodeDict(data) : decodeDict(data).set('_cursor', seq);
+    if (!quiet) say(`${tag}\t${dumpJson(payload, pretty ? { indent: 4, sortKeys: true } : {})}`);
+    if (++seen === count) break;
   }
+  return EXIT.ok;
 }

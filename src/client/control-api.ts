@@ -9,6 +9,11 @@ import { joinApi } from './join-api.ts';
 
 export const controlSocket = ({ folders }: Config) => join(folders.run, 'socket');
 
+/** The sockets of the host's other users, who cannot enter the master's own folder. */
+export const usersFolder = ({ folders }: Config) => `${folders.run}-users`;
+export const userSocket = (config: Config, uid: number) => join(usersFolder(config), String(uid));
+export const loginSocket = (config: Config) => join(usersFolder(config), 'login');
+
 export const MAX_TTL_MS = 366 * 86_400_000;
 
 const data = bytesUpTo(MAX_MESSAGE_BYTES);
@@ -18,6 +23,11 @@ const positive = z.number().check(z.positive());
 /** A number of minions, or a percentage of those targeted. */
 const shareSchema = z.object({ size: positive, isPercent: z.boolean() });
 export type Share = z.output<typeof shareSchema>;
+
+/** `login` is absent for the master's own user. Whatever any other caller puts here is replaced. */
+const askerSchema = z.object({ origin: z.string(), login: z.optional(z.string()) });
+export type Asker = z.output<typeof askerSchema>;
+const asker = z.optional(askerSchema);
 
 /** A minion that a job is open on, and that is not connected. */
 const awaySchema = z.object({
@@ -62,6 +72,7 @@ export const controlApi = {
       waitForGone: z.boolean(),
       /** The job on a master that makes this one, and with which it is cancelled. */
       parent: z.optional(jidSchema),
+      asker,
       subset: z.optional(z.int().check(z.positive())),
       batch: z.optional(
         z.extend(shareSchema, { waitMs: duration, failhard: z.boolean(), maxFailures: z.optional(shareSchema) }),
@@ -86,7 +97,12 @@ export const controlApi = {
   },
   /** Stores a job for a master to run: a runner, a wheel function or an orchestration. */
   'run.submit': {
-    params: z.object({ spec: bytesUpTo(MAX_JOB_BYTES), idempotencyKey: shortText(400), parent: z.optional(jidSchema) }),
+    params: z.object({
+      spec: bytesUpTo(MAX_JOB_BYTES),
+      idempotencyKey: shortText(400),
+      parent: z.optional(jidSchema),
+      asker,
+    }),
     result: jidSchema,
   },
   /** Where a job stands, for a display: `open` has the first `limit` minions that have not answered. */
@@ -123,8 +139,15 @@ export const controlApi = {
       /** The job on whose behalf it is called. With `isStored`, the call is that job. */
       cause: z.optional(jidSchema),
       isStored: z.optional(z.boolean()),
+      asker,
     }),
-    result: z.object({ value: data, outputter: z.optional(z.string()), isFailure: z.boolean() }),
+    /** `jid` is in the tags of the call's events. */
+    result: z.object({
+      value: data,
+      outputter: z.optional(z.string()),
+      isFailure: z.boolean(),
+      jid: z.optional(jidSchema),
+    }),
   },
   /** Without a cursor, replies at once with the present one. */
   'events.read': {
@@ -142,3 +165,25 @@ export const controlApi = {
 export type ControlApi = typeof controlApi;
 export type Control = Requester<ControlApi>;
 export type Submission = ParamsOf<ControlApi, 'job.submit'>;
+
+export const credentialsSchema = z.object({ eauth: z.string(), username: z.string(), password: z.string() });
+export type Credentials = z.output<typeof credentialsSchema>;
+export type Proof = Credentials | { readonly token: string };
+export type OnToken = (token: string, ttlMs: number) => void;
+
+/** The socket that anyone on the host may use, after a login. */
+export const loginApi = {
+  ...controlApi,
+  login: {
+    params: z.object({ proof: z.union([credentialsSchema, z.object({ token: z.string() })]), wantsToken: z.boolean() }),
+    result: z.nullable(z.object({ token: z.string(), ttlMs: z.number() })),
+  },
+} satisfies Api;
+
+const MAKES_JOBS: ReadonlySet<string> = new Set(['job.submit', 'run.submit', 'runner.call']);
+
+/** Has every job that is made through it record who asked. */
+export function onBehalfOf(control: Control, who: Asker): Control {
+  return (method, params) =>
+    control(method, MAKES_JOBS.has(method) ? Object.assign({}, params, { asker: who }) : params);
+}

@@ -71,3 +71,20 @@ export async function* followJob(
     position = next;
   }
 }
+
+export interface EventWishes {
+  readonly tagmatch?: string | undefined;
+  /** Events between the cursor and this one have been pruned. */
+  onGap(oldest: number): void;
+  readonly onOutage?: (message: string) => void;
+}
+
+/** Never ends of itself. A cursor of 0 asks for all that is kept. */
+export async function* followEvents(control: Control, from: number, { tagmatch, onGap, onOutage }: EventWishes) {
+  for (let cursor = from; ;) {
+    const page = await patiently(() => control('events.read', { cursor, tagmatch }), onOutage);
+    if (cursor > 0 && (page.oldest ?? 0) > cursor + 1 && page.cursor > cursor) onGap(page.oldest ?? 0);
+    yield* page.events;
+    cursor = page.cursor;
+  }
+}

@@ -9,8 +9,8 @@ const words = (text: string) => text.trim().split(/\s+/);
 /** Turning one of these on would change the outcome, so it is an error. */
 const UNSUPPORTED: Record<Role, readonly string[]> = {
   master: words(`
-    discovery enable_ssh_minions engines ext_job_cache external_auth file_recv fips_mode gitfs_remotes master_tops
-    module_dirs outputter_dirs publisher_acl publisher_acl_blacklist rest_cherrypy rest_tornado
+    discovery enable_ssh_minions engines ext_job_cache file_recv fips_mode gitfs_remotes
+    module_dirs outputter_dirs
     runner_dirs ssl sudo_acl utils_dirs`),
   minion: words(`
     append_minionid_config_dirs discovery engines fips_mode gitfs_remotes grains_dirs grains_refresh_pre_exec
@@ -32,6 +32,9 @@ export function refusal(role: Role, name: string, value: Value): string | undefi
     (engine instanceof Dict ? [...engine.keys()] : [engine]).every((each) => each === 'reactor');
   if (name === 'engines' && asList(value).every(isReactor)) return undefined;
   if (UNSUPPORTED[role].includes(name) && isTruthy(value)) return `the setting '${name}' is not supported`;
+  const top =
+    name === 'master_tops' && value instanceof Dict ? [...value.keys()].find((key) => key !== 'ext_nodes') : undefined;
+  if (top !== undefined) return `'master_tops: ${str(top)}' is not supported`;
   const choices = Object.hasOwn(CHOICES, name) ? CHOICES[name] : undefined;
   const odd = choices && asList(value).find((item) => !choices.includes(str(item)));
   return odd === undefined ? undefined : `'${name}: ${str(odd)}' is not supported`;

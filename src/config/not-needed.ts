@@ -45,7 +45,7 @@ const GROUPS: readonly (readonly [reason: string, patterns: string])[] = [
     `autoload_dynamic_modules clean_dynamic_modules cython_enable enable_zip_modules optimization_order extmod_* features
     state_aggregate enable_gpu_grains enable_lspci enable_legacy_startup_events master_stats* auth_events gitfs_*
     git_pillar_* hgfs_* svnfs_* minionfs_* winrepo_* ssh_* thorium* proxy_*_in_* proxy_keep_alive* range_server
-    engines reactor_refresh_interval beacons_before_connect scheduler_before_connect token_expire* netapi_* event_return_* syndic_* autosign_timeout
+    engines reactor_refresh_interval beacons_before_connect scheduler_before_connect token_expire_user_override token_dir eauth_tokens netapi_* event_return_* syndic_* autosign_timeout
     http_connect_timeout http_request_timeout http_max_body`,
   ],
 ];

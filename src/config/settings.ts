@@ -3,6 +3,7 @@ import { str } from '../lang/repr.ts';
 import { type Dict, dict, isNumber, typeName } from '../lang/values.ts';
 import { BrineError } from '../system/failure.ts';
 import { LOG_LEVELS } from '../system/log.ts';
+import { ACCESS_SETTINGS } from './access-settings.ts';
 import {
   amount,
   anything,
@@ -185,6 +186,7 @@ export const SETTINGS = {
   show_jid: flag(false),
   show_timeout: flag(true),
   cli_summary: flag(false),
+  ...ACCESS_SETTINGS,
 } as const;
 
 export type SettingName = keyof typeof SETTINGS;

@@ -98,6 +98,8 @@ export interface Host {
   refreshGrains(): Promise<void>;
   /** The master's `state_top`, `nodegroups` and other settings that bear on a state run. Empty without a master. */
   masterOpts(): MaybePromise<Dict>;
+  /** The SLS that the master's `master_tops` gives this minion. Absent where the files are not a master's. */
+  externalTop?(): Promise<{ saltenv: string; names: string[] }[]>;
   /** Other jobs that are running on this minion, as `saltutil.running` shows them. */
   runningJobs(): MaybePromise<Dict[]>;
   /** Signals a job's whole process tree. False if it is not running. */

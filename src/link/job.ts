@@ -67,6 +67,8 @@ export interface JobSpec {
   readonly tgt: Value;
   readonly tgtType: string;
   readonly user: string;
+  /** How the user was let in, and from where. */
+  readonly origin?: string | undefined;
   readonly metadata: Value;
   /** From the job's start on a minion. */
   readonly deadlineMs?: number | undefined;
@@ -86,10 +88,10 @@ export interface ReturnerChoice {
 }
 
 export function encodeSpec(spec: JobSpec): Uint8Array {
-  const { fun, arg, tgt, tgtType, user, metadata, deadlineMs, stallMs, returners, schedule } = spec;
+  const { fun, arg, tgt, tgtType, user, metadata, deadlineMs, stallMs, returners, schedule, origin } = spec;
   const limits = { deadline_ms: deadlineMs, stall_ms: stallMs };
   const ret = { ret: returners?.names, ret_config: returners?.config, ret_kwargs: returners?.kwargs };
-  return encodeValue(dict({ fun, arg, tgt, tgt_type: tgtType, user, metadata, ...limits, ...ret, schedule }));
+  return encodeValue(dict({ fun, arg, tgt, tgt_type: tgtType, user, metadata, ...limits, ...ret, schedule, origin }));
 }
 
 export function decodeSpec(bytes: Uint8Array): JobSpec {
@@ -108,6 +110,7 @@ export function decodeSpec(bytes: Uint8Array): JobSpec {
     deadlineMs: ms('deadline_ms'),
     stallMs: ms('stall_ms'),
     schedule: text('schedule'),
+    origin: text('origin'),
     returners: fields.has('ret')
       ? {
           names: asList(field('ret')).map(str),

@@ -35,6 +35,11 @@ export async function listenLocal(path: string, onConnection: (socket: Socket) =
   chmodSync(dirname(path), 0o700);
   const rival = await connectLocal(path);
   if (rival) return void rival.destroy();
+  return listenAt(path, onConnection);
+}
+
+/** Takes the path over. Who may connect is the caller's to see to. */
+export function listenAt(path: string, onConnection: (socket: Socket) => void): Promise<Server> {
   rmSync(path, { force: true });
   const { name, release } = shortName(path);
   return new Promise((resolve, reject) => {

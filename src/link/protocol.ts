@@ -59,6 +59,7 @@ const peerCall = { key: shortText(64), fun: shortText(255), arg: bytesUpTo(MAX_J
 /** What a running job may ask of the master. Each is safe to send again on a new connection. */
 export const jobRequests = {
   'master.opts': { params: nothing, result: data },
+  'master.tops': { params: nothing, result: z.array(z.object({ saltenv: z.string(), names: z.array(z.string()) })) },
   'pillar.compile': {
     params: z.object({
       grains: bytesUpTo(MAX_GRAINS_BYTES),

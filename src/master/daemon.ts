@@ -10,6 +10,7 @@ import { liveMasters } from '../store/masters.ts';
 import { BrineError } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { StallWatch } from '../system/stalls.ts';
+import type { Doorman } from './access/doorman.ts';
 import { Admission } from './admission.ts';
 import { startAutomation } from './automation.ts';
 import { Chores } from './chores.ts';
@@ -26,6 +27,9 @@ Turn it off unless the network is wholly trusted.`;
 const DATABASE_RETRY_MS = 1000;
 /** A database that does not answer must not keep a master from stopping. */
 const LAST_WRITE_MS = 5000;
+
+/** Returns the way to stop. */
+export type ServeApi = (doorman: Doorman, unreadiness: () => string | undefined) => Promise<() => void>;
 
 /** At boot the database may well come up after the master does. */
 async function whenDatabaseIsUp(log: Logger, open: () => Promise<Services>): Promise<Services> {
@@ -44,6 +48,7 @@ export async function startMaster(
   config: Config,
   log: Logger,
   helperScript: URL,
+  serveApi?: ServeApi,
 ): Promise<(reason: string) => Promise<void>> {
   const { opts } = config;
   if (setting(opts, 'open_mode')) log.log('critical', OPEN_MODE_WARNING);
@@ -64,6 +69,16 @@ export async function startMaster(
   if (!socket) throw new BrineError('config.invalid', `another master is already running in ${config.folders.run}`);
 
   const [chores, lease] = [new Chores(log, track), new Lease(services)];
+  const unreadiness = () => (lease.isFresh ? undefined : 'the database is unavailable');
+  if (serveApi || setting(opts, 'external_auth').size + setting(opts, 'publisher_acl').size > 0) {
+    const [{ Doorman }, { serveLocalUsers }] = await Promise.all([
+      import('./access/doorman.ts'),
+      import('./access/local-users.ts'),
+    ]);
+    const doorman = new Doorman(services, control);
+    chores.onStop(await serveLocalUsers(doorman));
+    if (serveApi) chores.onStop(await serveApi(doorman, unreadiness));
+  }
   await lease.take();
   await lease.keep(chores);
   const dispatcher = new Dispatcher(services, lease);
@@ -75,7 +90,7 @@ export async function startMaster(
     opts,
     identity,
     log,
-    unreadiness: () => (lease.isFresh ? undefined : 'the database is unavailable'),
+    unreadiness,
     onConnection: (each, address) => admission.admit(each, address),
   }).catch(async (error) => {
     chores.stop();

@@ -20,6 +20,7 @@ const LONGEST_POLL_MS = 5000;
 export async function readEvents(
   store: Store,
   { cursor: from, tagmatch = '*', waitMs = LONGEST_POLL_MS }: ParamsOf<ControlApi, 'events.read'>,
+  mayRead?: (event: EventRow) => Promise<boolean>,
 ): Promise<ResultOf<ControlApi, 'events.read'>> {
   const { db } = store;
   if (from === null) return { cursor: await lastEventSeq(db), events: [], isAtEnd: true };
@@ -33,7 +34,8 @@ export async function readEvents(
   ];
   let [cursor, bytes] = [from, 0];
   for (const row of rows) {
-    const payload = fnmatch(row.tag, tagmatch) ? await payloadOf(db, row) : undefined;
+    const isWanted = fnmatch(row.tag, tagmatch) && (!mayRead || (await mayRead(row)));
+    const payload = isWanted ? await payloadOf(db, row) : undefined;
     const data = payload && encodeValue(payload);
     bytes += data?.length ?? 0;
     if (bytes > PAGE_BYTES && events.length > 0) break;

@@ -21,6 +21,7 @@ import { describeAbsence, type Presence, presenceOf } from '../store/minions.ts'
 import type { Db } from '../store/schema.ts';
 import type { Store, Transaction } from '../store/store.ts';
 import { BrineError } from '../system/failure.ts';
+import { requireNotBlacklisted } from './access/blacklist.ts';
 import { resolveTarget } from './targeting.ts';
 import { nextNews } from './waiting.ts';
 
@@ -33,6 +34,7 @@ const LOOK_AGAIN_MS = 1000;
 const LONGEST_POLL_MS = 20_000;
 
 type Submitted = ResultOf<ControlApi, 'job.submit'>;
+type Vet = (minions: readonly string[]) => Promise<void>;
 type RunSubmission = ParamsOf<ControlApi, 'run.submit'>;
 
 export class JobService {
@@ -45,18 +47,25 @@ export class JobService {
     this.#startedAt = store.now();
   }
 
-  /** The job is committed before this returns. */
-  submit(submission: Submission): Promise<Submitted> {
-    return this.#commit(async () => this.store.write(await this.prepare(submission)));
+  /** The job is committed before this returns. `vet` sees the very minions that it would be made for, and may throw. */
+  submit(submission: Submission, vet?: Vet): Promise<Submitted> {
+    return this.#commit(async () => this.store.write(await this.prepare(submission, undefined, vet)));
   }
 
   submitRun(run: RunSubmission): Promise<string> {
     return this.#commit(() => this.store.write((transaction) => this.createRun(transaction, run)));
   }
 
-  async createRun(transaction: Transaction, { spec, ...job }: RunSubmission, depth?: number): Promise<string> {
+  async createRun(transaction: Transaction, { spec, asker, ...job }: RunSubmission, depth?: number): Promise<string> {
     await requireOpen(transaction.db, job.parent);
-    const run = { ...job, depth, spec: decodeSpec(spec), minions: [MASTER_ID], ttl: MAX_TTL_MS };
+    const run = {
+      ...job,
+      depth,
+      spec: { ...decodeSpec(spec), origin: asker?.origin },
+      login: asker?.login,
+      minions: [MASTER_ID],
+      ttl: MAX_TTL_MS,
+    };
     return (await jobByKey(transaction.db, job.idempotencyKey)) ?? createJob(transaction, run);
   }
 
@@ -78,10 +87,16 @@ export class JobService {
   }
 
   /** Resolves the target. Returns the work that stores the job. */
-  async prepare(submission: Submission, depth?: number): Promise<(transaction: Transaction) => Promise<Submitted>> {
-    const { idempotencyKey, delimiter, subset, parent, ttlMs: ttl } = submission;
-    const spec = decodeSpec(submission.spec);
+  async prepare(
+    submission: Submission,
+    depth?: number,
+    vet?: Vet,
+  ): Promise<(transaction: Transaction) => Promise<Submitted>> {
+    const { idempotencyKey, delimiter, subset, parent, ttlMs: ttl, asker } = submission;
+    const spec = { ...decodeSpec(submission.spec), origin: asker?.origin };
+    requireNotBlacklisted(this.opts, spec);
     const match = await resolveTarget(this.store.db, this.opts, { ...spec, delimiter });
+    await vet?.(match.minions);
     return async (transaction) => {
       const { db, now } = transaction;
       await requireOpen(db, parent);
@@ -104,7 +119,16 @@ export class JobService {
       if (minions.length === 0) return { ...match, minions, jid: null, away: [] };
 
       const batch = batchFor(submission, minions.length);
-      const jid = await createJob(transaction, { spec, idempotencyKey, minions, batch, ttl, parent, depth });
+      const jid = await createJob(transaction, {
+        spec,
+        idempotencyKey,
+        minions,
+        batch,
+        ttl,
+        parent,
+        depth,
+        login: asker?.login,
+      });
       const away: Away[] = [];
       for (const minion of targeted.filter(isAway)) {
         const isGone = !submission.waitForGone && now - (minion.left_at ?? now) > LONG_GONE_MS;
@@ -123,6 +147,18 @@ export class JobService {
       for (const answer of answers) all.push(answer);
       if (isOver || (answers.length === 0 && performance.now() >= deadline)) return all;
       position = next;
+    }
+  }
+
+  /** Whether the job is over by then. No answer is read. */
+  async endsWithin(jid: string, ms: number): Promise<boolean> {
+    for (let [awayDigest, deadline] = ['', performance.now() + ms]; ;) {
+      const state = await this.follow(
+        { jid, cursor: Number.MAX_SAFE_INTEGER, awayDigest },
+        deadline - performance.now(),
+      );
+      if (state.isOver || performance.now() >= deadline) return state.isOver;
+      awayDigest = state.awayDigest;
     }
   }
 

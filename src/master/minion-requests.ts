@@ -16,6 +16,7 @@ import { isCurrent } from '../store/presence.ts';
 import type { Transaction } from '../store/store.ts';
 import { BrineError } from '../system/failure.ts';
 import type { Dispatcher } from './dispatcher.ts';
+import { externalTop } from './external-top.ts';
 import { changeKeys } from './key-changes.ts';
 import type { Lease } from './lease.ts';
 import { peerHandlers } from './peer-requests.ts';
@@ -43,7 +44,14 @@ export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Han
   const { config, store, files, pillar } = serving;
   return {
     ...peerHandlers(serving, id),
-    'master.opts': () => encodeValue(new Dict(SHARED_SETTINGS.map((name) => [name, config.opts.get(name) ?? null]))),
+    'master.opts': () =>
+      encodeValue(
+        new Dict(SHARED_SETTINGS.map((name) => [name, config.opts.get(name) ?? null])).set(
+          'has_master_tops',
+          setting(config.opts, 'master_tops').size > 0,
+        ),
+      ),
+    'master.tops': () => externalTop(config.opts, id),
     'pillar.compile': (request) => pillar.compile({ ...request, id, grains: grainsOf(id, request.grains) }),
     'files.environments': () => files.environments(),
     'files.manifest': ({ saltenv }) => files.manifest(saltenv),

@@ -43,6 +43,7 @@ export function jobContext(
       compilePillar: (request) => sources.pillar({ id, grains }, request),
       masterOpts: () => sources.masterOpts(),
       sendEvent: (tag, data) => sources.sendEvent(tag, data, job.jid),
+      ...(sources.externalTop && { externalTop: sources.externalTop }),
       ...(sources.mine && { mine: sources.mine }),
       ...(sources.peers && { peers: sources.peers }),
       revokeKey: () => sources.revokeKey(),

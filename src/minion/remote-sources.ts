@@ -17,7 +17,7 @@ export const contentFolder = ({ folders }: Config) => join(folders.cache, 'by-ha
 export function sourcesThrough(request: Requester<JobRequests>, config: Config, log: Logger): Sources {
   if (!hasMaster(config)) return localSources(config, log);
   let masterOpts: Promise<Dict> | undefined;
-  const remote: Pick<Sources, 'files' | 'pillar' | 'masterOpts'> = {
+  const remote: Pick<Sources, 'files' | 'pillar' | 'masterOpts' | 'externalTop'> = {
     files: () => new RemoteFiles(request, contentFolder(config)),
     async pillar({ grains }, wanted) {
       const { override, ...environments } = withOwnEnvironments(config, wanted);
@@ -29,6 +29,7 @@ export function sourcesThrough(request: Requester<JobRequests>, config: Config, 
       return decodeDict(compiled);
     },
     masterOpts: () => (masterOpts ??= request('master.opts', null).then(decodeDict)),
+    externalTop: async () => ((await remote.masterOpts()).get('has_master_tops') ? request('master.tops', null) : []),
   };
   return {
     ...(usesOwnRoots(config) ? localSources(config, log) : remote),

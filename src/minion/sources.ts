@@ -8,7 +8,7 @@ import type { PillarSubject } from '../runtime/pillar.ts';
 import { fileRoots } from '../runtime/roots.ts';
 import type { Logger } from '../system/log.ts';
 
-export interface Sources extends Pick<Host, 'masterOpts' | 'revokeKey' | 'mine' | 'peers'> {
+export interface Sources extends Pick<Host, 'masterOpts' | 'externalTop' | 'revokeKey' | 'mine' | 'peers'> {
   sendEvent(tag: string, data: Value, jid: string): Promise<boolean>;
   /** A fresh view for one job. */
   files(): FileClient;

@@ -10,6 +10,7 @@ import { migrate, SCHEMA_VERSION } from './migrations.ts';
 import type { Db, Schema } from './schema.ts';
 import type { Store, Transaction } from './store.ts';
 import { UPLINK_CURSOR } from './syndics.ts';
+import { API_TOKEN } from './tokens.ts';
 
 const FORMAT = 1;
 
@@ -29,6 +30,7 @@ const TABLES: Readonly<Record<keyof Schema, readonly string[]>> = {
   cursors: ['name'],
   mine: ['minion', 'name'],
   schedules: ['name'],
+  tokens: ['hash'],
 };
 
 type Row = Record<string, string | number | Uint8Array | null>;
@@ -147,6 +149,8 @@ async function startAfresh({ db, now }: Transaction, store: Store): Promise<void
   await db.deleteFrom('cursors').where('name', '!=', UPLINK_CURSOR).execute();
   // With a new journal, the upper master sends no job again that may have run since the backup.
   await db.deleteFrom('facts').where('name', '=', 'syndic_journal').execute();
+  // A session may have been ended since.
+  await db.deleteFrom('tokens').where('backend', '!=', API_TOKEN).execute();
   await db.updateTable('minions').set({ run: null, attempt: null, master: null }).execute();
   const restored = { left_at: now, left_reason: 'the store was restored from a backup' };
   await db.updateTable('minions').set(restored).where('left_at', 'is', null).execute();

@@ -30,6 +30,8 @@ export interface NewJob {
   readonly jid?: string | undefined;
   readonly parent?: string | undefined;
   readonly depth?: number | undefined;
+  /** The user who may read it. A job with a parent is that job's user's. */
+  readonly login?: string | undefined;
   /** A minion began it itself. All of its spec is that minion's word, so the master does not announce it. */
   readonly isMinionsOwn?: boolean;
 }
@@ -42,11 +44,13 @@ export interface Batch {
 }
 
 /** The minions of a batch are left waiting; `advanceBatch` releases the first of them. */
-export async function createJob(
-  transaction: Transaction,
-  { spec, idempotencyKey, minions, ttl, batch, parent, depth, isMinionsOwn, jid = newJid(transaction.now) }: NewJob,
-): Promise<string> {
+export async function createJob(transaction: Transaction, job: NewJob): Promise<string> {
   const { db, now, news } = transaction;
+  const { idempotencyKey, minions, ttl, batch, parent, depth, isMinionsOwn } = job;
+  const cause = parent === undefined ? undefined : await jobRow(db, parent);
+  const origin = isMinionsOwn ? `the minion ${minions[0]}` : (job.spec.origin ?? (parent && `the job ${parent}`));
+  const spec = { ...job.spec, origin };
+  let jid = job.jid ?? newJid(now);
   while (await jobSpec(db, jid)) jid = newJid(now);
   await db
     .insertInto('jobs')
@@ -61,7 +65,9 @@ export async function createJob(
       failhard: batch?.failhard ? 1 : 0,
       max_failures: batch?.maxFailures ?? null,
       parent: parent ?? null,
-      depth: depth ?? (parent === undefined ? 0 : await depthOf(db, parent)),
+      depth: depth ?? cause?.depth ?? 0,
+      login: job.login ?? cause?.login ?? null,
+      ...listedAs(spec),
     })
     .execute();
   const turn = batch ? { not_before: null, start_by: null } : { not_before: now, start_by: now + ttl };
@@ -76,6 +82,16 @@ export async function createJob(
       : dict({ jid, tgt_type: tgtType, tgt, user, fun, arg, minions: [...minions], missing: [] });
   await appendEvent(transaction, `${jobTag(jid, minions[0], spec)}/new`, announcement, { jid });
   return jid;
+}
+
+/** PostgreSQL's text cannot hold a zero byte. */
+export function listedAs({ fun, user }: JobSpec): Pick<Schema['jobs'], 'fun' | 'user_name'> {
+  const storable = (text: string) => text.slice(0, 1000).replaceAll('\0', '');
+  return { fun: storable(String(fun)), user_name: storable(user) };
+}
+
+export async function jobLogin(db: Db, jid: string): Promise<string | null | undefined> {
+  return (await db.selectFrom('jobs').select('login').where('jid', '=', jid).executeTakeFirst())?.login;
 }
 
 export async function depthOf(db: Db, jid: string): Promise<number> {

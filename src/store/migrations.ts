@@ -1,6 +1,7 @@
 // The schema's history. It only goes forward: never change a step that has been released, add one.
 import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import { BrineError } from '../system/failure.ts';
+import { addAccess } from './access-migration.ts';
 import type { Engine } from './engine.ts';
 import { addJoinTokens } from './join-tokens-migration.ts';
 import type { Db } from './schema.ts';
@@ -139,7 +140,7 @@ async function addAutomation(db: Db, { types }: Engine): Promise<void> {
   await sql`create index assignments_to_cancel on assignments (status) where cancel_at is not null`.execute(db);
 }
 
-const STEPS = [createTables, addAutomation, addSyndics, addJoinTokens];
+const STEPS = [createTables, addAutomation, addSyndics, addJoinTokens, addAccess];
 
 export const SCHEMA_VERSION = STEPS.length;
 

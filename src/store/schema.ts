@@ -95,6 +95,11 @@ export interface Schema {
     parent: string | null;
     /** How many reactions lie between it and something that no reactor caused. */
     depth: Generated<number>;
+    /** These two repeat the spec, for filtering. */
+    fun: string;
+    user_name: string;
+    /** The backend and name of the user who may read it without further permission. */
+    login: string | null;
     /** 1 if it came from the upper master, which gets its answers. */
     is_relayed: Generated<number>;
   };
@@ -133,6 +138,15 @@ export interface Schema {
   };
   /** Those of an orchestration that is under way. */
   checkpoints: { jid: string; seq: number; notes: Uint8Array };
+  /** `detail` holds the permissions of an API token, or the groups of a session's user. */
+  tokens: {
+    hash: string;
+    backend: string;
+    name: string;
+    detail: Uint8Array;
+    created_at: number;
+    expires_at: number | null;
+  };
   cursors: { name: string; seq: number; holder: string };
   /** `audience` is a target and its type, which limit who may read the entry. */
   mine: { minion: string; name: string; value: Uint8Array; audience: Uint8Array | null };

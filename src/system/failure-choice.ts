@@ -62,7 +62,7 @@ export const FAILURE_CLASSES: readonly FailureClass[] = [
   { status: 20, meaning: 'A command failed', codes: ['cmd.*', 'state.check_failed'] },
   { status: 21, meaning: 'A source is missing', codes: ['source.*'] },
   { status: 22, meaning: 'A disk is full', codes: ['disk.*'] },
-  { status: 23, meaning: 'Access is denied', codes: ['permission.*'] },
+  { status: 23, meaning: 'Access is denied', codes: ['permission.*', 'login.*'] },
   { status: 24, meaning: 'A file or account is missing or in the way', codes: ['file.*', 'account.*'] },
   { status: 25, meaning: 'A database refused', codes: ['database.*'] },
   { status: 29, meaning: 'Any other cause', codes: ['*'] },

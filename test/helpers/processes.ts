@@ -56,9 +56,12 @@ export class Group {
   tag = randomUUID();
   /** All that those started with `serve` have printed. */
   log = '';
+  #children = [];
 
   #spawn(program, args, { env, ...options } = {}) {
-    return spawn(program, args, { ...options, env: { ...process.env, ...env, TEST_GROUP: this.tag } });
+    const child = spawn(program, args, { ...options, env: { ...process.env, ...env, TEST_GROUP: this.tag } });
+    this.#children.push(child);
+    return child;
   }
 
   serve(program, args, options) {
@@ -94,5 +97,7 @@ export class Group {
   async killAll() {
     for (let pids; (pids = this.pids()).length > 0; await sleep(20))
       for (const name of ['SIGSTOP', 'SIGKILL']) for (const pid of pids) signal(pid, name);
+    // Redis and nginx overwrite their environment with a title.
+    for (const child of this.#children) child.kill('SIGKILL');
   }
 }

@@ -5,7 +5,8 @@ import { bySection, listedStates, matching, STATES } from '../../client/key-sect
 import { fnmatch } from '../../lang/fnmatch.ts';
 import { dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
-import { type CommonFlags, configFor, EXIT, newCommand, refuseLogins, refuseOptions, runCommand } from '../command.ts';
+import { type AccessFlags, accessOf, addAccessOptions } from '../access-options.ts';
+import { type CommonFlags, configFor, EXIT, newCommand, refuseOptions, runCommand } from '../command.ts';
 import { reachMaster } from '../master-access.ts';
 import { addOutputOptions, type OutputFlags, outputOverrides, Printer } from '../printer.ts';
 import { say, warn, writeFully } from '../streams.ts';
@@ -15,6 +16,7 @@ type State = KeyName['state'];
 type Action = 'accept' | 'reject' | 'delete';
 type Selector = Action | 'print' | 'finger';
 type Flags = CommonFlags &
+  AccessFlags &
   OutputFlags &
   TokenFlags &
   Partial<Record<Selector | 'list', string>> &
@@ -51,7 +53,7 @@ addTokenOptions(
 );
 addOutputOptions(command);
 refuseOptions(
-  refuseLogins(command, '--auth <backend>'),
+  addAccessOptions(command, '--auth <backend>'),
   '--gen-keys <name>',
   '--gen-signature',
   '--preserve-minions <boolean>',
@@ -111,7 +113,9 @@ await runCommand<Flags>(command, async (flags) => {
   const printer = new Printer(config.opts, flags);
   const selectors = SELECTORS.filter((name) => flags[name] !== undefined || flags[`${name}All`]);
   if (selectors.length > 1) throw new BrineError('argument.invalid', `give only one of --${selectors.join(', --')}`);
-  const control = await reachMaster(config, new URL('master-helper.js', import.meta.url));
+  const control = await reachMaster(config, new URL('master-helper.js', import.meta.url), {
+    access: await accessOf(flags),
+  });
   if (isAboutTokens(flags)) return manageTokens(control, printer, flags);
   const { master, keys } = await control('keys.list', null);
   const [selector] = selectors;

@@ -15,6 +15,7 @@ import { BrineError } from '../../system/failure.ts';
 import { JID_PATTERN } from '../../system/jid.ts';
 import { operatorName } from '../../system/operator.ts';
 import { parseArguments } from '../../lang/command-line.ts';
+import { type AccessFlags, accessOf, addAccessOptions } from '../access-options.ts';
 import {
   addArgumentOptions,
   type ArgumentFlags,
@@ -22,7 +23,6 @@ import {
   configFor,
   EXIT,
   newCommand,
-  refuseLogins,
   refuseOptions,
   runCommand,
 } from '../command.ts';
@@ -32,7 +32,7 @@ import { printAnswers } from '../print-answers.ts';
 import { addOutputOptions, type OutputFlags, outputOverrides, Printer } from '../printer.ts';
 import { say, warn } from '../streams.ts';
 
-interface Flags extends CommonFlags, OutputFlags, ArgumentFlags {
+interface Flags extends CommonFlags, AccessFlags, OutputFlags, ArgumentFlags {
   timeout?: string;
   quiet?: boolean;
   async?: boolean;
@@ -46,7 +46,7 @@ const command = newCommand('brine-run', 'Run one function on the master.')
   .option('--quiet', 'print no result')
   .option('--skip-grains', 'accepted for Salt scripts; runners collect no grains');
 addOutputOptions(addArgumentOptions(command));
-refuseOptions(refuseLogins(command), '--jid <jid>');
+refuseOptions(addAccessOptions(command), '--jid <jid>');
 
 async function watch(control: Control, printer: Printer, flags: Flags, jid: string): Promise<number> {
   if (!JID_PATTERN.test(jid)) throw new BrineError('argument.invalid', `'${jid}' is not a job id`);
@@ -81,9 +81,10 @@ await runCommand<Flags>(command, async (flags, given) => {
     patienceMs: setting(config.opts, 'job_lost_seconds') * 1000,
     onLost: () => warn('The master has stopped; waiting for it to come back.'),
   };
-  const control = await (fun.startsWith('store.')
+  const access = await accessOf(flags);
+  const control = await (fun.startsWith('store.') && !access.proof && access.urls.length === 0
     ? throughStore(config, helperScript)
-    : reachMaster(config, helperScript, isLong ? patience : {}));
+    : reachMaster(config, helperScript, { access, ...(isLong && patience) }));
   const user = operatorName();
   if (isStored) {
     const jid = await control('run.submit', {

@@ -2,6 +2,7 @@
 import { setting } from '../../config/settings.ts';
 import { encodeValue } from '../../link/codec.ts';
 import { detailedStatus } from '../../system/failure-choice.ts';
+import { accessOf } from '../access-options.ts';
 import { configFor, EXIT, newCommand, runCommand } from '../command.ts';
 import { addJobOptions, type JobFlags, submissionOf, targetOf } from '../job-options.ts';
 import { awayReporter, causeLines, howToFollow, printSummary, warnOfUnmatched } from '../job-report.ts';
@@ -28,6 +29,7 @@ await runCommand<JobFlags>(command, async (flags, given) => {
   if (target === undefined || (fun === undefined && !flags.previewTarget)) return command.help({ error: true });
   const control = await reachMaster(config, new URL('master-helper.js', import.meta.url), {
     needsMinions: true,
+    access: await accessOf(flags),
     patienceMs: setting(opts, 'job_lost_seconds') * 1000,
     onLost: () => warn('The master has stopped. Minions keep their results; waiting for it to come back.'),
   });

@@ -5,7 +5,6 @@ import { jobTag, MASTER_ID, shownArguments } from '../../link/job.ts';
 import { MAX_EVENT_BYTES } from '../../link/limits.ts';
 import { appendEvent } from '../../store/events.ts';
 import { messageOf } from '../../system/failure.ts';
-import { newJid } from '../../system/jid.ts';
 import { needsProcess } from '../runs/api.ts';
 import type { RunnerContext } from './declare.ts';
 
@@ -13,17 +12,18 @@ import type { RunnerContext } from './declare.ts';
 const UNANNOUNCED =
   /^runner\.((doc|store|pillar|cluster)\.|cache\.(?!clear)|jobs\.(?!cancel|retry)|mine\.get|manage\.(?!up|down|status))/;
 
+/** That these were called is worth an event. What they returned must not be in one. */
+const SECRET_RESULT = /^(runner\.token\.create|wheel\.key\.gen\w*)$/;
+
 export async function announced(
   context: RunnerContext,
-  fun: string,
-  arg: Value[],
+  { jid, fun, arg, origin }: { jid: string; fun: string; arg: Value[]; origin: string | undefined },
   run: () => Promise<Value>,
 ): Promise<Value> {
   const { store, user, cause = null, presentation } = context;
   if (UNANNOUNCED.test(fun) || needsProcess(fun)) return run();
-  const jid = newJid(store.now());
   const trimmed = (value: Value) => (encodeValue(value).length > MAX_EVENT_BYTES ? 'VALUE_TRIMMED' : value);
-  const about = { jid, fun, user, fun_args: trimmed(shownArguments(arg)) };
+  const about = { jid, fun, user, origin, fun_args: trimmed(shownArguments(arg)) };
   const fire = (suffix: string, data: Dict) =>
     store.write((transaction) =>
       appendEvent(transaction, `${jobTag(jid, MASTER_ID, { fun })}/${suffix}`, data, { jid: cause }),
@@ -35,7 +35,7 @@ export async function announced(
   await fire('new', dict(about));
   try {
     const value = await run();
-    await conclude(value, !presentation.isFailure);
+    await conclude(SECRET_RESULT.test(fun) ? 'VALUE_WITHHELD' : value, !presentation.isFailure);
     return value;
   } catch (error) {
     await conclude(`ERROR: ${messageOf(error)}`, false);

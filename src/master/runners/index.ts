@@ -1,6 +1,6 @@
 // The runners, and how one is called.
 import { randomUUID } from 'node:crypto';
-import type { ControlApi } from '../../client/control-api.ts';
+import { type ControlApi, onBehalfOf } from '../../client/control-api.ts';
 import { bindArguments } from '../../contract/bind.ts';
 import { describe, selectNames } from '../../contract/describe.ts';
 import { p } from '../../contract/params.ts';
@@ -11,6 +11,7 @@ import { asList, Dict } from '../../lang/values.ts';
 import { decodeValue, encodeValue } from '../../link/codec.ts';
 import type { ParamsOf, ResultOf } from '../../link/peer.ts';
 import { BrineError } from '../../system/failure.ts';
+import { newJid } from '../../system/jid.ts';
 import { announced } from './announce.ts';
 import { cacheRunners } from './cache.ts';
 import { clusterRunners } from './cluster.ts';
@@ -25,6 +26,7 @@ import { orchestrateRunners } from './orchestrate.ts';
 import { pillarRunners } from './pillar.ts';
 import { storeRunners } from './store.ts';
 import { testRunners } from './test.ts';
+import { tokenRunners } from './tokens.ts';
 import { wheelFunctions } from './wheel.ts';
 
 const doc = defineRunner({
@@ -52,6 +54,7 @@ const ALL: readonly Runner[] = [
   ...pillarRunners,
   ...storeRunners,
   ...testRunners,
+  ...tokenRunners,
 ];
 const byName = (runners: readonly Runner[]): ReadonlyMap<string, Runner> =>
   new Map(runners.flatMap((runner) => [runner.name, ...(runner.aliases ?? [])].map((name) => [name, runner])));
@@ -67,6 +70,7 @@ export async function callRunner(
     key = randomUUID(),
     cause,
     isStored,
+    asker,
   }: ParamsOf<ControlApi, 'runner.call'>,
 ): Promise<ResultOf<ControlApi, 'runner.call'>> {
   const known = kind === 'wheel' ? WHEEL : RUNNERS;
@@ -74,8 +78,12 @@ export async function callRunner(
   if (!runner) throw new BrineError('function.not_found', `'${fun}' is not available.${didYouMean(fun, known.keys())}`);
   const arg = asList(decodeValue(encoded));
   const { args, kwargs } = splitArguments(arg);
-  const context = { ...surroundings, user, key, cause, presentation: { isFailure: false } };
+  const control = asker ? onBehalfOf(surroundings.control, asker) : surroundings.control;
+  const jid = newJid(surroundings.store.now());
+  const context = { ...surroundings, control, user, key, cause, presentation: { isFailure: false } };
   const run = async () => runner.run(context, bindArguments(runner, args, kwargs));
-  const value = await (isStored ? run() : announced(context, `${kind}.${fun}`, arg, run));
-  return { value: encodeValue(value), ...context.presentation };
+  const value = await (isStored
+    ? run()
+    : announced(context, { jid, fun: `${kind}.${fun}`, arg, origin: asker?.origin }, run));
+  return { jid, value: encodeValue(value), ...context.presentation };
 }

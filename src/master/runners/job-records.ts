@@ -3,14 +3,14 @@ import { readResult } from '../../client/follow.ts';
 import { fnmatch } from '../../lang/fnmatch.ts';
 import { str } from '../../lang/repr.ts';
 import { asList, Dict, dict, equals, type Value } from '../../lang/values.ts';
-import { decodeSpec, isReturn, type JobSpec } from '../../link/job.ts';
+import { decodeSpec, isReturn, type JobSpec, MASTER_ID, shownArguments } from '../../link/job.ts';
 import { allAnswers, assignmentsOf, recentJobs } from '../../store/jobs.ts';
 import type { Db } from '../../store/schema.ts';
 import { BrineError, failureToDict } from '../../system/failure.ts';
 
 const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 
-export function jobSummary(jid: string, { fun, arg, tgt, tgtType, user, metadata }: JobSpec): Dict {
+export function jobSummary(jid: string, { fun, arg, tgt, tgtType, user, origin, metadata }: JobSpec): Dict {
   const [year, month, day, hour, minute, second, fraction] = /(....)(..)(..)(..)(..)(..)(.*)/.exec(jid)!.slice(1);
   return dict({
     Function: fun,
@@ -18,6 +18,7 @@ export function jobSummary(jid: string, { fun, arg, tgt, tgtType, user, metadata
     Target: tgt,
     'Target-type': tgtType,
     User: user,
+    Origin: origin,
     Metadata: metadata ?? undefined,
     StartTime: `${year}, ${MONTHS[Number(month) - 1]} ${day} ${hour}:${minute}:${second}.${fraction}`,
   });
@@ -40,9 +41,21 @@ export async function jobReturns(db: Db, jid: string): Promise<Map<string, Dict>
 
 export async function jobRecord(db: Db, jid: string, spec: JobSpec): Promise<Dict> {
   const minions = (await assignmentsOf(db, jid)).map(({ minion }) => minion);
-  return jobSummary(jid, spec)
-    .set('Minions', minions)
-    .set('Result', new Dict(await jobReturns(db, jid)));
+  const returns = await jobReturns(db, jid);
+  // Salt stores a runner's whole event as its return.
+  const own = returns.get(MASTER_ID);
+  own?.set(
+    'return',
+    dict({
+      fun: spec.fun,
+      jid,
+      user: spec.user,
+      fun_args: shownArguments(spec.arg),
+      return: own.get('return'),
+      success: own.get('success'),
+    }),
+  );
+  return jobSummary(jid, spec).set('Minions', minions).set('Result', new Dict(returns));
 }
 
 export interface JobFilter {

@@ -4,9 +4,13 @@ import type { KeyName } from '../../client/control-api.ts';
 import { bySection, listedStates, matching, SECTIONS, STATES } from '../../client/key-sections.ts';
 import { p } from '../../contract/params.ts';
 import { str } from '../../lang/repr.ts';
-import { asList, type Dict, dict } from '../../lang/values.ts';
+import { asList, Dict, dict } from '../../lang/values.ts';
+import { generateIdentity, publicKeyOf } from '../../link/identity.ts';
+import { idProblem } from '../../link/protocol.ts';
 import { hasStartedJobs } from '../../store/jobs.ts';
-import type { KeyAction } from '../../store/keys.ts';
+import { type KeyAction, offerKey } from '../../store/keys.ts';
+import { keysPage } from '../../store/listings.ts';
+import { BrineError } from '../../system/failure.ts';
 import { defineRunner, type Runner, type RunnerContext } from './declare.ts';
 
 const ANSWER_PATIENCE_MS = 2000;
@@ -78,7 +82,34 @@ function shower(name: string, doc: string, detail?: (key: KeyName & { pem: strin
   });
 }
 
+/** `priv` is the content of the minion's `pki/minion.pem`. */
+function generator(name: string, doc: string, isAccepted: boolean): Runner {
+  return defineRunner({
+    name: `key.${name}`,
+    doc,
+    example: `key.${name} web1`,
+    params: { id_: isAccepted ? p.text : p.text.default(''), keysize: p.notNeeded, force: off },
+    async run(context, { id_: id, force }) {
+      const problem = isAccepted && idProblem(id);
+      if (problem) throw new BrineError('argument.invalid', `that cannot be a minion's id: ${problem}`);
+      const priv = await generateIdentity();
+      const key = publicKeyOf(priv);
+      const pair = dict({ priv, pub: key.pem });
+      if (!isAccepted) return pair;
+      const outcome = await context.store.write(async (transaction) => {
+        const [taken] = await keysPage(transaction.db, { id, state: 'accepted', limit: 1 });
+        if (taken && !force) return undefined;
+        return offerKey(transaction, { id, key, address: 'the master', policy: 'accepted', isOpen: true });
+      });
+      if (outcome?.replaced) context.sessions.dismiss(id, 'its key was replaced', key.fingerprint);
+      return outcome ? pair : new Dict();
+    },
+  });
+}
+
 export const wheelFunctions: Runner[] = [
+  generator('gen', 'Make a key pair.', false),
+  generator('gen_accept', 'Make a key pair and accept it, unless the id has an accepted key.', true),
   ...changers('accept', 'Accept the pending keys that match.'),
   ...changers('reject', 'Reject the pending keys that match.'),
   ...changers('delete', 'Delete the keys that match.'),

@@ -105,7 +105,11 @@ export class RunService {
   async #callRunner({ jid, spec }: runs.Run): Promise<Answer> {
     const [, kind, fun = ''] = /^(\w+)\.(.*)$/s.exec(String(spec.fun)) ?? [];
     const call = { fun, arg: encodeValue(spec.arg), user: spec.user, key: `run/${jid}`, cause: jid, isStored: true };
-    const { isFailure, ...result } = await this.control('runner.call', {
+    const {
+      isFailure,
+      jid: _,
+      ...result
+    } = await this.control('runner.call', {
       ...call,
       kind: kind === 'wheel' ? kind : 'runner',
     });

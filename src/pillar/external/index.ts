@@ -9,6 +9,7 @@ import { decryptGpg } from '../../render/gpg.ts';
 import { type Assembly, PlainPillarError } from '../assembly.ts';
 import { cmdJson, cmdYaml } from './command.ts';
 import { fileTree } from './file-tree.ts';
+import { puppet } from './puppet.ts';
 import { defineSource, type ExternalSource } from './source.ts';
 import { stack } from './stack.ts';
 
@@ -22,7 +23,7 @@ const gpg = defineSource({
   },
 });
 
-const SOURCES: readonly ExternalSource[] = [cmdJson, cmdYaml, fileTree, gpg, stack];
+const SOURCES: readonly ExternalSource[] = [cmdJson, cmdYaml, fileTree, gpg, puppet, stack];
 
 /** Changes `context.pillar`. */
 export async function mergeExternalPillar(context: Context, assembly: Assembly): Promise<void> {

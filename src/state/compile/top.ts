@@ -25,6 +25,12 @@ export async function selectStateSls(context: Context): Promise<Map<string, SlsR
       selected.get(reference.saltenv)!.push(reference);
     }
   }
+  for (const { saltenv, names } of (await context.host.externalTop?.()) ?? []) {
+    if (only && saltenv !== only) continue;
+    const [own, given] = [selected.get(saltenv) ?? [], names.map((name) => ({ name, saltenv }))];
+    const [first, second] = setting(opts, 'master_tops_first') ? [given, own] : [own, given];
+    selected.set(saltenv, [...first, ...second.filter(({ name }) => !first.some((each) => each.name === name))]);
+  }
   return selected;
 }
 

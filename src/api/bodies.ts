@@ -1,0 +1,80 @@
+// Reads requests and writes replies in JSON, YAML and as forms, without losing what Python's values tell apart.
+import { isUtf8 } from 'node:buffer';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { InvalidField } from '../client/job-request.ts';
+import { dumpJson, loadJson } from '../lang/json.ts';
+import { plainSource } from '../lang/source.ts';
+import { asList, Dict, type Value, WholeFloat } from '../lang/values.ts';
+import { dumpYaml } from '../lang/yaml/dump.ts';
+import { loadYaml } from '../lang/yaml/load.ts';
+import { messageOf } from '../system/failure.ts';
+import { HttpProblem } from './problems.ts';
+
+const YAML = /^(application\/(x-)?yaml|text\/(x-)?yaml)$/;
+
+export const bytesOf = ({ body }: FastifyRequest) => (Buffer.isBuffer(body) ? body : Buffer.alloc(0));
+const mediaType = (text = '') => text.split(';', 1)[0]!.trim().toLowerCase();
+
+/** A name that is repeated has a list. */
+function readForm(text: string): Dict {
+  const fields = new Dict();
+  for (const [name, value] of new URLSearchParams(text)) {
+    const earlier = fields.get(name);
+    if (Array.isArray(earlier)) earlier.push(value);
+    else fields.set(name, earlier === undefined ? value : [earlier, value]);
+  }
+  return fields;
+}
+
+/** None for an empty body. With `takesText`, a body of another type is its text. */
+export function readBody(request: FastifyRequest, takesText = false): Value {
+  const [bytes, type] = [bytesOf(request), mediaType(request.headers['content-type'])];
+  if (bytes.length === 0) return null;
+  if (!isUtf8(bytes)) throw new InvalidField('body', 'it is not UTF-8');
+  const [text, isJson] = [bytes.toString(), /^application\/(.*\+)?json$/.test(type)];
+  if (type === 'application/x-www-form-urlencoded') return readForm(text);
+  if (!isJson && !YAML.test(type) && type !== 'text/plain' && type !== '') {
+    if (takesText) return text;
+    throw new HttpProblem(415, "'Content-Type' must be application/json, application/x-yaml or a form");
+  }
+  try {
+    return (YAML.test(type) ? loadYaml : loadJson)(plainSource(text, 'body'));
+  } catch (error) {
+    if (takesText && !isJson && !YAML.test(type)) return text;
+    throw new InvalidField('body', messageOf(error));
+  }
+}
+
+/** For a schema to check. What is nested stays as it is, since it may be a user's argument. */
+export function fieldsOf(body: Value): Record<string, unknown> {
+  if (body !== null && !(body instanceof Dict)) throw new InvalidField('body', 'expected an object');
+  const given = [...(body ?? [])].filter(([, value]) => value !== null);
+  return Object.fromEntries(given.map(([name, value]) => [name, value instanceof WholeFloat ? value.value : value]));
+}
+
+export function wantedFormat({ headers }: FastifyRequest): 'json' | 'yaml' {
+  const weight = (choice: string) => Number(/;\s*q=([\d.]+)/.exec(choice)?.[1] ?? 1);
+  const choices = (headers.accept || '*/*').split(',').filter((choice) => weight(choice) > 0);
+  for (const type of choices.sort((a, b) => weight(b) - weight(a)).map((choice) => mediaType(choice))) {
+    if (YAML.test(type)) return 'yaml';
+    if (['application/json', 'application/*', '*/*'].includes(type)) return 'json';
+  }
+  throw new HttpProblem(406, "'Accept' must allow application/json or application/x-yaml");
+}
+
+/** Python writes NaN and Infinity, at which every other JSON reader stops. */
+function finite(value: Value): Value {
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
+  if (value instanceof Dict)
+    return new Dict(Array.from(value, ([key, item]) => [Array.isArray(key) ? dumpJson(key) : key, finite(item)]));
+  return Array.isArray(value) ? asList(value).map(finite) : value;
+}
+
+export const toJson = (value: Value) => dumpJson(finite(value));
+
+export function sendValue(reply: FastifyReply, value: Value, format: 'json' | 'yaml' = 'json'): FastifyReply {
+  // As bytes, so that the type gets no charset: Salt's clients compare it whole.
+  return format === 'json'
+    ? reply.type('application/json').send(Buffer.from(toJson(value)))
+    : reply.type('application/x-yaml').send(Buffer.from(dumpYaml(value, { flowStyle: false })));
+}

@@ -1,0 +1,105 @@
+// The control interface as one user has it. Every caller but the master's own user comes through here.
+import type { Control, ControlApi } from '../../client/control-api.ts';
+import { checkedSpec } from '../../client/submission.ts';
+import { splitArguments } from '../../lang/arguments.ts';
+import { str } from '../../lang/repr.ts';
+import { asList, type Value } from '../../lang/values.ts';
+import { decodeValue } from '../../link/codec.ts';
+import { decodeSpec, masterSpec } from '../../link/job.ts';
+import type { Handlers } from '../../link/peer.ts';
+import { jobSpec } from '../../store/jobs.ts';
+import { readEvents } from '../event-feed.ts';
+import type { Services } from '../services.ts';
+import type { Permissions } from './permissions.ts';
+
+/** `from` is the address or the socket that the user came from. */
+export function guardedControl(
+  { store, jobs }: Services,
+  control: Control,
+  permissions: Permissions,
+  from: string,
+): Control {
+  const {
+    login,
+    user: { name: user, backend },
+  } = permissions;
+  const asker = { login, origin: `${backend} from ${from}` };
+  /** One user's key must not find another's job, or take the place of a reactor's. */
+  const ownKey = (key: string) => `user/${login}/${key}`;
+
+  const requireOnMaster = async (kind: string, fun: string, arg: readonly Value[]) => {
+    if (kind !== 'runner' || (fun !== 'jobs.cancel' && fun !== 'jobs.retry'))
+      return permissions.requireOnMaster(kind, fun, arg);
+    const { args, kwargs } = splitArguments(arg);
+    const jid = str(args[0] ?? kwargs.get('jid') ?? '');
+    await permissions.requireReadableJob(jid);
+    const spec = await jobSpec(store.db, jid);
+    if (spec) await permissions.requireSayOver(jid, decodeSpec(spec));
+    else permissions.requireOnMaster(kind, fun, arg);
+  };
+
+  /** A join token accepts a key that nobody has seen. */
+  const requireJoining = () => permissions.requireOnMaster('wheel', 'key.gen_accept');
+
+  const handlers: Required<Handlers<ControlApi>> = {
+    async 'target.resolve'(target) {
+      permissions.requireTarget(decodeValue(target.tgt), target.tgtType);
+      const { minions, undecided, unknown } = await control('target.resolve', target);
+      const visible = async (ids: string[]) => [...(await permissions.visible(ids))];
+      return { minions: await visible(minions), undecided: await visible(undecided), unknown: await visible(unknown) };
+    },
+    async 'job.submit'(submission) {
+      const spec = { ...decodeSpec(submission.spec), user, schedule: undefined };
+      permissions.requireTarget(spec.tgt, spec.tgtType);
+      await permissions.requireJob(spec, []);
+      const own = {
+        spec: checkedSpec(spec),
+        idempotencyKey: ownKey(submission.idempotencyKey),
+        parent: undefined,
+        asker,
+      };
+      const submitted = await jobs.submit({ ...submission, ...own }, (minions) =>
+        permissions.requireJob(spec, minions),
+      );
+      return { ...submitted, undecided: [...(await permissions.visible(submitted.undecided))] };
+    },
+    async 'run.submit'({ spec: bytes, idempotencyKey }) {
+      const { fun, arg } = decodeSpec(bytes);
+      const [, kind = '', name = ''] = /^(\w+)\.(.*)$/s.exec(String(fun)) ?? [];
+      await requireOnMaster(kind, name, arg);
+      const spec = checkedSpec(masterSpec(`${kind}.${name}`, arg, user));
+      return control('run.submit', { spec, idempotencyKey: ownKey(idempotencyKey), asker });
+    },
+    async 'runner.call'({ kind = 'runner', fun, arg, key }) {
+      await requireOnMaster(kind, fun, asList(decodeValue(arg)));
+      return control('runner.call', { kind, fun, arg, user, asker, key: key === undefined ? key : ownKey(key) });
+    },
+    async 'job.follow'(position) {
+      await permissions.requireReadableJob(position.jid);
+      return control('job.follow', position);
+    },
+    async 'job.glance'(params) {
+      await permissions.requireReadableJob(params.jid);
+      return control('job.glance', params);
+    },
+    'events.read': (params) => readEvents(store, params, (event) => permissions.mayReadEvent(event)),
+    'store.label'() {
+      if (!permissions.readsCluster) throw permissions.refusal('see the masters');
+      return control('store.label', null);
+    },
+    'keys.list'() {
+      if (!permissions.readsKeys) throw permissions.refusal('list keys');
+      return control('keys.list', null);
+    },
+    'join.issue': (wish) => (requireJoining(), control('join.issue', { ...wish, user })),
+    'join.list': () => (requireJoining(), control('join.list', null)),
+    'join.revoke': (label) => (requireJoining(), control('join.revoke', label)),
+    'keys.change'(change) {
+      // Even a change of nothing is refused to one who could change nothing.
+      for (const arg of change.keys.length > 0 ? change.keys.map(({ id }) => [id]) : [[]])
+        permissions.requireOnMaster('wheel', `key.${change.action}`, arg);
+      return control('keys.change', change);
+    },
+  };
+  return (async (method: keyof ControlApi, params: never) => handlers[method](params)) as Control;
+}
