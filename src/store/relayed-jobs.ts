@@ -1,12 +1,16 @@
 // A syndic's side of its upper master's jobs. They keep their ids, and from here on are jobs like any other.
+import { randomUUID } from 'node:crypto';
 import type { JobSpec } from '../link/job.ts';
 import { type AssignmentKey, neverStarted, settle } from './assignments.ts';
 import { cancelJob } from './cancellations.ts';
+import { holdCursor } from './cursors.ts';
+import { establishFact, setFact } from './facts.ts';
 import { createJob } from './jobs.ts';
 import { presenceOf } from './minions.ts';
 import type { Db } from './schema.ts';
 import { inChunks, type Transaction } from './store.ts';
 import { minionsByJob } from './syndic-jobs.ts';
+import { UPLINK_CURSOR } from './syndics.ts';
 
 export interface IncomingJob {
   readonly jid: string;
@@ -14,6 +18,17 @@ export interface IncomingJob {
   readonly depth: number;
   /** `startBy` is on this store's clock. */
   readonly turns: readonly { minion: string; startBy: number; isCancelled: boolean }[];
+}
+
+/**
+ * The identity under which the upper master may send a job again. Only the cursor keeps an unreported job from being
+ * pruned, so a store that has been without one gets another identity.
+ */
+export async function syndicJournal(transaction: Transaction, lease: string): Promise<string> {
+  const cursor = transaction.db.selectFrom('cursors').select('name').where('name', '=', UPLINK_CURSOR);
+  if (!(await cursor.executeTakeFirst())) await setFact(transaction, 'syndic_journal', randomUUID());
+  await holdCursor(transaction, UPLINK_CURSOR, lease);
+  return establishFact(transaction, 'syndic_journal', randomUUID());
 }
 
 async function isRelayed(db: Db, jid: string): Promise<boolean | undefined> {

@@ -87,8 +87,9 @@ export function cancelledBehind(db: Db, syndic: SyndicIdentity): Promise<Assignm
   return open.where('cancel_at', 'is not', null).where('relayed_at', 'is not', null).execute();
 }
 
-export function owedBy(db: Db, syndic: SyndicIdentity): Promise<AssignmentKey[]> {
-  const open = handedTo(db, syndic).select(['jid', 'minion']).where('status', 'in', HANDED_OVER);
+/** Also what was handed to an earlier store of its, since a restored one may have the answer. */
+export function owedBy(db: Db, syndic: string): Promise<AssignmentKey[]> {
+  const open = db.selectFrom('assignments').select(['jid', 'minion']).where('syndic', '=', syndic).where('status', 'in', HANDED_OVER);
   return open.where('relayed_at', 'is not', null).execute();
 }
 

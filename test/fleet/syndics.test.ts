@@ -95,16 +95,18 @@ describe.concurrent('syndics', () => {
     expect(Object.values(calls)).toMatchObject([{ Target: 'web1' }]);
   });
 
-  test('may be a cluster, below a cluster, that loses the member with the link', async (t) => {
+  test('may be a cluster below a cluster, and both lose the member with the link', async (t) => {
     const [above, below] = await Promise.all([startPostgres(t), startPostgres(t)]);
     const fleet = new Fleet(t);
-    const top = await (await fleet.master({ database: above.url, order_masters: true }, 'top')).start().ready();
+    const tops = [];
+    for (const name of ['first', 'second']) tops.push(await fleet.master({ database: above.url, order_masters: true }, name));
+    const [first, top] = await Promise.all(tops.map((master) => master.start().ready()));
     const members = [];
     for (const name of ['left', 'right']) {
       // The first member's minion gives the whole cluster its id and key.
       fleet.write({ [`${name}/minion`]: `id: ${name}-host\nroot_dir: @/${name}\n` });
       members.push(
-        await (await fleet.master({ database: below.url, syndic_master: top.address }, name)).start().ready(),
+        await (await fleet.master({ database: below.url, syndic_master: [first.address, top.address] }, name)).start().ready(),
       );
     }
     const [left, right] = members;
@@ -114,7 +116,7 @@ describe.concurrent('syndics', () => {
     await top.reaches(jid, 'web1', 'running');
     expect((await right.runner('manage.syndics')).upper_master).toMatchObject({ connected: true, through: 'left' });
 
-    await left.stop('SIGKILL');
+    await Promise.all([left, first].map((master) => master.stop('SIGKILL')));
     fleet.write({ 'marks.go': '' });
     await top.reaches(jid, 'web1', 'succeeded');
     expect(fleet.lines('marks')).toEqual(['ran']);
@@ -122,6 +124,30 @@ describe.concurrent('syndics', () => {
     expect((await top.runner('manage.syndics')).syndics).toEqual({
       'left-host': expect.objectContaining({ connected: true, minions: 1 }),
     });
+  });
+
+  test('run nothing twice after either store is restored from a backup', async (t) => {
+    const { fleet, top, masters } = await startHierarchy(t, { syndics: { region: { minions: ['web1'] } } });
+    const restore = async (master, meanwhile) => {
+      await master.stop();
+      await master.runner('store.restore', fleet.path(`${master.name}.gz`), 'force=True');
+      await meanwhile?.();
+      await master.start().ready();
+    };
+    const older = await top.submit('web1', 'cmd.run', gated(fleet, 'older'));
+    await top.reaches(older, 'web1', 'running');
+    await Promise.all([top, masters.region].map((master) => master.runner('store.backup', fleet.path(`${master.name}.gz`))));
+    const newer = await top.submit('--ttl', '1h', 'web1', 'cmd.run', gated(fleet, 'newer'));
+    await top.reaches(newer, 'web1', 'running');
+
+    await restore(masters.region);
+    for (const jid of [older, newer]) await top.reaches(jid, 'web1', 'lost');
+    await restore(top, async () => {
+      expect((await top.runner('manage.syndics')).syndics.region).toMatchObject({ connected: false, minions: 1 });
+    });
+    fleet.write({ 'older.go': '', 'newer.go': '' });
+    await top.reaches(older, 'web1', 'succeeded');
+    expect([fleet.lines('older'), fleet.lines('newer')]).toEqual([['ran'], ['ran']]);
   });
 
   test('that share an id are reported, and it passes on when the first loses its key', async (t) => {

@@ -91,7 +91,7 @@ export class SyndicSession {
         );
       return null;
     },
-    'syndic.owed': () => owedBy(this.services.store.db, this.syndic),
+    'syndic.owed': () => owedBy(this.services.store.db, this.syndic.id),
   };
 
   async #record(transaction: Transaction, report: Report, own: ReadonlySet<string>): Promise<boolean> {

@@ -1,5 +1,4 @@
 // Makes a master a syndic. Of a cluster, the master that holds the cursor keeps the link to the upper master.
-import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { publicKeyOf } from '../../link/identity.ts';
@@ -8,8 +7,7 @@ import type { Handlers } from '../../link/peer.ts';
 import type { MinionApi } from '../../link/protocol.ts';
 import { masterAddresses, MasterLink, type MasterPeer } from '../../minion/master-link.ts';
 import { advanceCursor, holdCursor } from '../../store/cursors.ts';
-import { establishFact } from '../../store/facts.ts';
-import { cancelRelayed, takeRelayedJob } from '../../store/relayed-jobs.ts';
+import { cancelRelayed, syndicJournal, takeRelayedJob } from '../../store/relayed-jobs.ts';
 import { UPLINK_CURSOR } from '../../store/syndics.ts';
 import type { Chores } from '../chores.ts';
 import type { Lease } from '../lease.ts';
@@ -38,8 +36,7 @@ export async function startUplink(services: Services, lease: Lease, chores: Chor
   const { config, store } = services;
   masterAddresses(dialling(config));
   mkdirSync(join(config.folders.data, 'pki'), { recursive: true, mode: 0o700 });
-  const fresh = randomUUID();
-  const journal = await store.write((transaction) => establishFact(transaction, 'syndic_journal', fresh));
+  const journal = await store.write((transaction) => syndicJournal(transaction, lease.id));
   await new Uplink(services, lease, { ...(await syndicCredentials(services)), journal }).start(chores);
 }
 
@@ -67,8 +64,8 @@ class Uplink {
   }
 
   async #sendNews(): Promise<void> {
-    // Without its store it can take no job, so its minions had better count as away above.
-    if (!this.lease.isFresh) return this.#endTerm("the lower master's database is unavailable");
+    // Without its store it can take no job, so its minions had better count as away above. One that is only busy stays.
+    if (this.lease.problem !== undefined) return this.#endTerm("the lower master's database is unavailable");
     const { peer, reporter } = this.#term?.connection ?? {};
     try {
       if (peer?.closedFor === undefined) await reporter?.sendNews();
@@ -80,7 +77,7 @@ class Uplink {
   async #keepTerm(): Promise<void> {
     const { store } = this.services;
     if (this.#term && this.#term.lease !== this.lease.id) this.#endTerm('the lower master lost its lease');
-    if (!this.#term && this.lease.isFresh) {
+    if (!this.#term && this.lease.problem === undefined) {
       const lease = this.lease.id;
       const seq = await store.write((transaction) => holdCursor(transaction, UPLINK_CURSOR, lease));
       if (seq !== undefined && !this.#isStopped) this.#beginTerm(lease, seq);
