@@ -12,6 +12,7 @@ const modules = [
   'schedule',
   'returners',
   'reactor',
+  'extensions',
 ];
 const mayImport = {
   lang: [],
@@ -27,8 +28,9 @@ const mayImport = {
   state: [...base, 'config', 'target', 'files', 'contract', 'render'],
   modules,
   reactor: [...base, 'config', 'files', 'contract', 'render'],
+  extensions: [...base, 'config', 'target', 'files', 'contract'],
   schedule: [...base, 'config'],
-  returners: [...base, 'config', 'contract', 'output'],
+  returners: [...base, 'config', 'contract', 'output', 'extensions'],
   runtime: [...modules, 'modules', 'link'],
   store: [...base, 'link'],
   client: [...base, 'config', 'link', 'target'],

@@ -1,6 +1,13 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
+  // As in the bundle, a Python file is imported as its text.
+  plugins: [
+    {
+      name: 'python-as-text',
+      transform: (text, path) => (path.endsWith('.py') ? `export default ${JSON.stringify(text)};` : undefined),
+    },
+  ],
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['test/system/**'],

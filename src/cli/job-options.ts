@@ -6,6 +6,7 @@ import { ASYNC_TTL_MS, checkedSpec, readShare } from '../client/submission.ts';
 import { setting } from '../config/settings.ts';
 import type { Dict, Value } from '../lang/values.ts';
 import type { JobSpec } from '../link/job.ts';
+import { mayHaveReturners } from '../returners/index.ts';
 import { BrineError } from '../system/failure.ts';
 import { operatorName } from '../system/operator.ts';
 import { parseDuration } from '../system/time.ts';
@@ -150,7 +151,8 @@ export function submissionOf(
   words: readonly string[],
 ): Submission {
   const metadata = flags.metadata === undefined ? null : parseValue(flags.metadata);
-  const extras = { metadata, deadlineMs: flags.deadline, stallMs: flags.stallTimeout, returners: returnersOf(flags) };
+  const returners = returnersOf(flags, () => mayHaveReturners(opts));
+  const extras = { metadata, deadlineMs: flags.deadline, stallMs: flags.stallTimeout, returners };
   const spec = checkedSpec({
     ...targetOf(flags, target),
     ...callOf(flags, fun, words),

@@ -19,9 +19,9 @@ export function addReturnerOptions(command: Command): Command {
     .option('--return_kwargs <yaml>', 'settings of the returners for this job');
 }
 
-export function returnersOf(flags: ReturnerFlags): ReturnerChoice | undefined {
+export function returnersOf(flags: ReturnerFlags, isOwn = (_name: string) => false): ReturnerChoice | undefined {
   const names = flags.return?.split(',').filter(Boolean) ?? [];
-  names.forEach(requireReturner);
+  for (const name of names) if (!isOwn(name)) requireReturner(name);
   const kwargs = flags.return_kwargs === undefined ? undefined : parseValue(flags.return_kwargs);
   if (kwargs !== undefined && !(kwargs instanceof Dict))
     throw new BrineError('argument.invalid', '--return_kwargs must be a dict');

@@ -10,12 +10,12 @@ const words = (text: string) => text.trim().split(/\s+/);
 const UNSUPPORTED: Record<Role, readonly string[]> = {
   master: words(`
     discovery enable_ssh_minions engines ext_job_cache file_recv fips_mode gitfs_remotes
-    module_dirs outputter_dirs
-    runner_dirs ssl sudo_acl utils_dirs`),
+    outputter_dirs
+    ssl sudo_acl`),
   minion: words(`
-    append_minionid_config_dirs discovery engines fips_mode gitfs_remotes grains_dirs grains_refresh_pre_exec
-    id_function module_dirs module_executors outputter_dirs pass_to_ext_pillars providers render_dirs
-    snapper_states source_interface_name ssl states_dirs sudo_user utils_dirs
+    append_minionid_config_dirs discovery engines fips_mode gitfs_remotes grains_refresh_pre_exec
+    id_function module_executors outputter_dirs pass_to_ext_pillars providers render_dirs
+    snapper_states source_interface_name ssl sudo_user
     verify_master_pubkey_sign`),
 };
 

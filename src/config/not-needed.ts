@@ -19,7 +19,7 @@ const GROUPS: readonly (readonly [reason: string, patterns: string])[] = [
     require_minion_sign_messages drop_messages_signature_fail master_sign_* master_pubkey_signature signing_key_pass
     master_use_pubkey_signature always_verify_signature`,
   ],
-  ["Brine keeps its own folders and leaves Salt's alone", 'pki_dir sock_dir extension_modules verify_env key_logfile'],
+  ["Brine keeps its own folders and leaves Salt's alone", 'pki_dir sock_dir verify_env key_logfile'],
   ["it only says where 'backup: minion' copies go", 'cachedir'],
   [
     "jobs, grains and pillar are always kept in the master's database",
@@ -42,7 +42,7 @@ const GROUPS: readonly (readonly [reason: string, patterns: string])[] = [
   ],
   [
     'it tunes a part of Salt that Brine does not have',
-    `autoload_dynamic_modules clean_dynamic_modules cython_enable enable_zip_modules optimization_order extmod_* features
+    `cython_enable enable_zip_modules optimization_order features
     state_aggregate enable_gpu_grains enable_lspci enable_legacy_startup_events master_stats* auth_events gitfs_*
     git_pillar_* hgfs_* svnfs_* minionfs_* winrepo_* ssh_* thorium* proxy_*_in_* proxy_keep_alive* range_server
     engines reactor_refresh_interval beacons_before_connect scheduler_before_connect token_expire_user_override token_dir eauth_tokens netapi_* event_return_* syndic_* autosign_timeout

@@ -4,6 +4,7 @@ import { type Dict, dict, isNumber, typeName } from '../lang/values.ts';
 import { BrineError } from '../system/failure.ts';
 import { LOG_LEVELS } from '../system/log.ts';
 import { ACCESS_SETTINGS } from './access-settings.ts';
+import { EXTENSION_SETTINGS } from './extension-settings.ts';
 import {
   amount,
   anything,
@@ -95,6 +96,8 @@ export const SETTINGS = {
   disabled_requisites: texts([]),
   global_state_conditions: anything(null),
   nodegroups: mapping,
+
+  ...EXTENSION_SETTINGS,
 
   // Pillar
   pillar_roots: roots(dict({ base: ['/srv/pillar', '/srv/spm/pillar'] })),

@@ -35,7 +35,8 @@ export interface FunctionDeclaration<P extends Params = Params> extends Declarat
 export interface Outcome {
   /** Reported in place of the state's own name. */
   readonly name?: Value;
-  readonly result: boolean;
+  /** Null only from a Python state, which says so itself when a change is pending. */
+  readonly result: boolean | null;
   readonly comment: string;
   readonly changes: Dict;
   readonly failure?: Failure;

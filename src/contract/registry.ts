@@ -5,24 +5,49 @@ import { BrineError } from '../system/failure.ts';
 import { bindArguments } from './bind.ts';
 import type { Context } from './context.ts';
 import type { FunctionDeclaration, Module, StateDeclaration } from './declare.ts';
+import type { Extensions } from './extensions.ts';
 
 export type ModuleLoaders = Readonly<Record<string, () => Promise<Module>>>;
 
-interface LoadedModule {
+export interface LoadedModule {
   readonly functions: ReadonlyMap<string, FunctionDeclaration>;
   readonly states: ReadonlyMap<string, StateDeclaration>;
+  /** Why it lacks this full name, if an extension that could not load is the cause. */
+  absence?(name: string): BrineError | undefined;
 }
 
+type Kind = 'functions' | 'states';
+
+const FOLDER_OF = { functions: 'modules', states: 'states' } as const;
+
 export class Registry {
-  readonly #loaded = new Map<string, LoadedModule>();
+  #loaded = new Map<string, LoadedModule>();
 
-  constructor(private readonly loaders: ModuleLoaders) {}
+  constructor(
+    private readonly loaders: ModuleLoaders,
+    readonly extensions?: Extensions | undefined,
+  ) {}
 
+  /** The same built-in modules, under these extensions alone. */
+  extendedBy(extensions: Extensions | undefined): Registry {
+    const registry = new Registry(this.loaders, extensions);
+    registry.#loaded = this.#loaded;
+    return registry;
+  }
+
+  /** The built-in ones. */
   moduleNames(): string[] {
     return Object.keys(this.loaders).sort();
   }
 
-  module(name: string): MaybePromise<LoadedModule | undefined> {
+  /** Only its declarations of this kind include the tree's own. */
+  module(name: string, kind: Kind = 'functions'): MaybePromise<LoadedModule | undefined> {
+    const { extensions } = this;
+    if (!extensions) return this.#builtIn(name);
+    return andThen(this.#builtIn(name), (builtIn) => extensions.extend(FOLDER_OF[kind], name, builtIn));
+  }
+
+  #builtIn(name: string): MaybePromise<LoadedModule | undefined> {
     const known = this.#loaded.get(name);
     if (known || !Object.hasOwn(this.loaders, name)) return known;
     return this.loaders[name]!().then(({ functions = [], states = [] }) => {
@@ -37,12 +62,13 @@ export class Registry {
   }
 
   findState(name: string): MaybePromise<StateDeclaration | undefined> {
-    return andThen(this.module(moduleOf(name)), (module) => module?.states.get(name));
+    return andThen(this.module(moduleOf(name), 'states'), (module) => module?.states.get(name));
   }
 
   /** Every full name, sorted. This loads all modules. */
-  async names(kind: 'functions' | 'states'): Promise<string[]> {
-    const modules = await Promise.all(this.moduleNames().map(async (name) => this.module(name)));
+  async names(kind: Kind): Promise<string[]> {
+    const names = new Set([...this.moduleNames(), ...((await this.extensions?.moduleNames(FOLDER_OF[kind])) ?? [])]);
+    const modules = await Promise.all([...names].map(async (name) => this.module(name, kind)));
     return modules.flatMap((module) => [...(module?.[kind].keys() ?? [])]).sort();
   }
 }
@@ -69,6 +95,11 @@ export function callFunction(
 }
 
 async function refuseUnknown(registry: Registry, name: string): Promise<never> {
-  const hint = didYouMean(name, await registry.names('functions'));
+  const module = await registry.module(moduleOf(name));
+  const absence = module?.absence?.(name);
+  if (absence) throw absence;
+  // A hint is not worth running every extension for.
+  const builtIn = await registry.extendedBy(undefined).names('functions');
+  const hint = didYouMean(name, [...builtIn, ...(module?.functions.keys() ?? [])]);
   throw new BrineError('function.not_found', `'${name}' is not available.${hint}`);
 }

@@ -1,6 +1,7 @@
 // Serves files from folders on this host: `file_roots` and `pillar_roots`.
 import { createHash } from 'node:crypto';
 import {
+  existsSync,
   createReadStream,
   type Dirent,
   lstatSync,
@@ -65,6 +66,10 @@ export class RootFiles implements FileClient {
     // The name becomes part of a path here, and may come from a minion.
     if (saltenv.split('/').includes('..') || saltenv.includes('\0')) return [];
     return (this.roots.get('__env__') ?? []).map((folder) => folder.replaceAll('__env__', () => saltenv));
+  }
+
+  mayHaveFolder(saltenv: string, name: string): boolean {
+    return this.folders(saltenv).some((folder) => existsSync(join(folder, name)));
   }
 
   find(saltenv: string, path: string): LocalFile | undefined {

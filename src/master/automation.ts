@@ -12,6 +12,7 @@ import { Reactor } from './reactor/reactor.ts';
 import { RunService } from './runs/service.ts';
 import { keepSchedule } from './schedule.ts';
 import type { Services } from './services.ts';
+import { followExtensions } from './shared-extensions.ts';
 
 const TIDY_MS = 30_000;
 /** A master that wants a cursor takes it over well within this time. */
@@ -25,6 +26,7 @@ export async function startAutomation(
   helperScript: URL,
 ) {
   const { store } = services;
+  await followExtensions(services, chores);
   const reactor = new Reactor(services, helperScript);
   chores.onStop(() => reactor.stop());
   const readers: Reader[] = [...(reactor.rules.length > 0 ? [reactor] : []), ...eventReturners(services)];

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Config } from '../config/load.ts';
 import type { Context } from '../contract/context.ts';
+import { withExtensions } from '../extensions/index.ts';
 import type { LocalFile } from '../files/roots.ts';
 import { decodeDict, encodeValue, encodeWithin } from '../link/codec.ts';
 import { MAX_RESULT_BYTES } from '../link/limits.ts';
@@ -70,7 +71,9 @@ export function helperHandlers(config: Config, log: Logger): Handlers<HelperApi>
       const job = newJob(newJid(), 'reactor');
       reacting ??= ownContext(config, log, { job, calls: masterCalls(control, { user: 'Reactor' }) });
       const context = { ...(await reacting), job, files: fileRoots(config.opts) };
-      const { reactions, errors } = await renderReactions(context, files, tag, decodeDict(data));
+      const { reactions, errors } = await withExtensions(context, (own) =>
+        renderReactions(own, files, tag, decodeDict(data)),
+      );
       return { errors, reactions: reactions.map((each) => ({ ...each, options: encodeValue(each.options) })) };
     },
     async 'files.manifest'({ saltenv }) {

@@ -24,7 +24,7 @@ export async function ownContext(
   { job, calls, modules }: { job: Job; calls: MasterCalls; modules?: ModuleLoaders },
 ): Promise<Context> {
   const id = masterMinionId(config);
-  const [grains, pillar] = [new GrainsAwaitingDns(config, await loadGrains(config, id)), new Dict()];
+  const [grains, pillar] = [new GrainsAwaitingDns(config, await loadGrains(config, id, log)), new Dict()];
   return {
     id,
     opts: new Dict(config.opts).set('id', id).set('file_client', 'local'),
@@ -41,7 +41,7 @@ export async function ownContext(
       ...calls,
       compilePillar: (request) => compileOwnPillar(config, log, { id, grains }, request, calls),
       refreshPillar: async () => pillar.replaceWith(await compileOwnPillar(config, log, { id, grains }, {}, calls)),
-      refreshGrains: async () => grains.replaceWith(await loadGrains(config, id)),
+      refreshGrains: async () => grains.replaceWith(await loadGrains(config, id, log)),
       masterOpts: () => new Dict(),
       runningJobs: () => [],
       signalJob: async () => false,

@@ -1,5 +1,6 @@
 // Polls the minion's beacons, and sends what they report as events.
 import type { Context } from '../contract/context.ts';
+import { type Place, syncedAt } from '../extensions/folders.ts';
 import { repr, str } from '../lang/repr.ts';
 import { Dict } from '../lang/values.ts';
 import type { Beacon } from '../modules/beacons/beacon.ts';
@@ -10,6 +11,7 @@ import { messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 
 export interface BeaconParts {
+  readonly config: Place;
   readonly log: Logger;
   context(): Context;
   onReport(tag: string, data: Dict): void;
@@ -27,11 +29,14 @@ const RUN_AFTERMATH_MS = 250;
 
 export class BeaconLoop {
   readonly #watched = new Map<string, Watched>();
+  /** What to read again after a sync, which may bring the beacon that was left out. */
+  #incomplete: { entries: LocalEntries; syncedAt: number | undefined } | undefined;
 
   constructor(private readonly parts: BeaconParts) {}
 
   /** A beacon whose configuration has not changed keeps what it remembers. */
   update(entries: LocalEntries): void {
+    this.#incomplete = undefined;
     const all = entries.all();
     const wanted = new Map(
       all.get(ALL) === false
@@ -46,16 +51,19 @@ export class BeaconLoop {
     for (const [name, given] of wanted) {
       if (this.#watched.has(name)) continue;
       try {
-        const entry = readBeacon(name, given);
+        const entry = readBeacon(name, given, this.parts.config);
         const beacon = entry.isEnabled && entry.start(() => this.#isMuted(entry));
         if (beacon) this.#watched.set(name, { ...entry, beacon, written: repr(given), dueAt: 0 });
       } catch (error) {
+        this.#incomplete = { entries, syncedAt: syncedAt(this.parts.config) };
         this.parts.log.error(`${entries.placeOf(name)}the beacon '${name}' is left out: ${messageOf(error)}`);
       }
     }
   }
 
   tick(): void {
+    if (this.#incomplete && this.#incomplete.syncedAt !== syncedAt(this.parts.config))
+      this.update(this.#incomplete.entries);
     for (const [name, watched] of this.#watched) if (performance.now() >= watched.dueAt) void this.#poll(name, watched);
   }
 

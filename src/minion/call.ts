@@ -37,13 +37,13 @@ export async function callHere(config: Config, log: Logger, request: CallRequest
     ? undefined
     : await (await import('./call-link.ts')).openCallLink(config, log, id, request.patienceMs);
   const sources = link?.sources ?? localSources(config, log);
-  const grains = request.skipGrains ? new Dict() : new GrainsAwaitingDns(config, await loadGrains(config, id));
+  const grains = request.skipGrains ? new Dict() : new GrainsAwaitingDns(config, await loadGrains(config, id, log));
   const pillar = await sources.pillar({ id, grains }, {});
   /** Spares a state run from compiling pillar again a moment later. */
   let unused: Dict | undefined = pillar;
 
   const refresh = async (withGrains: boolean) => {
-    if (withGrains) grains.replaceWith(await loadGrains(config, id));
+    if (withGrains) grains.replaceWith(await loadGrains(config, id, log));
     pillar.replaceWith(await sources.pillar({ id, grains }, {}));
     if (link) await refreshDaemon(config, log, withGrains);
   };

@@ -116,7 +116,7 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
     async inProcess(jid, spec) {
       const call = decodeSpec(spec);
       log.info(`Job ${jid}: ${String(call.fun)}, from ${call.user}`);
-      if (!(await isReadOnly(registry, call.fun))) return undefined;
+      if (!(await isReadOnly(registry, call.fun, config))) return undefined;
       // These may have to wait for DNS, which only a worker can do without holding up the link.
       if (/\b(grains|config|match)\./.test(String(call.fun)) && data.awaitsDns) return undefined;
       const run = () => execute(contextFor(jid, call.fun), call);

@@ -29,7 +29,7 @@ export class OwnData implements MinionData {
   ) {}
 
   async collectGrains(): Promise<void> {
-    const grains = await loadGrains(this.config, this.id);
+    const grains = await loadGrains(this.config, this.id, this.log);
     if (!equals(grains, this.grains)) this.isSynced = false;
     this.grains.replaceWith(grains);
   }

@@ -12,6 +12,7 @@ import { requireReturner, sendTo } from '../returners/index.ts';
 import { Options, Rejected } from '../returners/returner.ts';
 import { answerOf } from '../runtime/answer.ts';
 import type { Execution } from '../runtime/execute.ts';
+import { OwnReturners } from '../runtime/own-returners.ts';
 import { failureCodeOf, failureToDict, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import type { MinionData } from './context.ts';
@@ -45,7 +46,13 @@ function parcelOf(id: string, jid: string, spec: JobSpec, answer: Answer): Dict 
   return dict({ data, config: spec.returners?.config, kwargs: spec.returners?.kwargs });
 }
 
-function sendParcel(name: string, parcel: Dict, { opts }: Config, { grains, pillar }: MinionData): Promise<void> {
+function sendParcel(
+  name: string,
+  parcel: Dict,
+  { opts }: Config,
+  { grains, pillar }: MinionData,
+  ownReturners: OwnReturners,
+): Promise<void> {
   const [data, config, kwargs] = [parcel.get('data'), parcel.get('config'), parcel.get('kwargs')];
   const own = {
     config: config === undefined ? undefined : str(config),
@@ -55,6 +62,7 @@ function sendParcel(name: string, parcel: Dict, { opts }: Config, { grains, pill
     name,
     { kind: 'result', data: data instanceof Dict ? data : new Dict() },
     new Options(name, [opts, grains, pillar], own),
+    ownReturners.find(name),
   );
 }
 
@@ -65,8 +73,9 @@ export async function returnOnce(
   data: MinionData,
   { jid, spec, execution }: { jid: string; spec: JobSpec; execution: Execution },
 ) {
+  const own = new OwnReturners(config, log, data);
   for (const name of returnerNames(config, spec)) {
-    await sendParcel(name, parcelOf(data.id, jid, spec, answerOf(execution)), config, data).catch((error) =>
+    await sendParcel(name, parcelOf(data.id, jid, spec, answerOf(execution)), config, data, own).catch((error) =>
       log.error(`The result did not reach ${name}: ${messageOf(error)}`),
     );
   }
@@ -74,6 +83,7 @@ export async function returnOnce(
 
 export class Returns {
   readonly #folder: string;
+  readonly #own: OwnReturners;
   readonly #spools = new Map<string, Spool>();
 
   constructor(
@@ -81,6 +91,7 @@ export class Returns {
     private readonly data: MinionData,
     private readonly log: Logger,
   ) {
+    this.#own = new OwnReturners(config, log, data);
     this.#folder = join(config.folders.data, 'returns');
     for (const queue of existsSync(this.#folder) ? readdirSync(this.#folder) : []) this.#spool(queue);
   }
@@ -88,7 +99,7 @@ export class Returns {
   add(jid: string, spec: JobSpec, load: () => Answer): void {
     for (const name of returnerNames(this.config, spec)) {
       try {
-        requireReturner(name);
+        requireReturner(name, this.config);
         this.#spool(queueOf(name, spec)).add(encodeValue(parcelOf(this.data.id, jid, spec, load())));
       } catch (error) {
         this.log.error(`The result of job ${jid} does not go to a returner: ${messageOf(error)}`);
@@ -101,7 +112,7 @@ export class Returns {
     const deliver = async (item: Buffer) => {
       let parcel: Dict | undefined;
       try {
-        await sendParcel(name, (parcel = decodeDict(item)), this.config, this.data);
+        await sendParcel(name, (parcel = decodeDict(item)), this.config, this.data, this.#own);
       } catch (error) {
         // A job's own bad settings never get better, and would hold up every later result.
         const isOwnFault =

@@ -61,6 +61,8 @@ export class SaltFunctions extends PyObject {
       if (program && !which(program, context.environment.PATH))
         return new Undefined(() => `the function '${name}' is not available, since ${program} is not installed`, true);
       if (declaration) return new ExecutionFunction(context, name);
+      const absence = module?.absence?.(name);
+      if (absence && name !== moduleName) return new Undefined(() => `the function ${absence.message}`, true);
       if (module && name === moduleName) return new SaltFunctions(context, `${name}.`);
       const hint = () => (module ? didYouMean(name, module.functions.keys()) : ` There is no module '${moduleName}'.`);
       return new Undefined(() => `the function '${name}' is not available.${hint()}`, true);

@@ -21,7 +21,7 @@ export interface RenderRequest {
   readonly renderer?: string | undefined;
 }
 
-export const RENDERERS = ['jinja', 'yaml', 'json', 'gpg', 'text'];
+export const RENDERERS = ['jinja', 'yaml', 'json', 'gpg', 'text', 'py'];
 const SHEBANG = /^#!(?!\/)(.*)/;
 
 export async function renderServed(context: Context, served: ServedFile, request: RenderRequest): Promise<Value> {
@@ -47,6 +47,10 @@ export async function renderText(context: Context, given: string, request: Rende
       const decrypted = await decryptGpg(context, source.text, source.origin(1));
       if (typeof decrypted === 'string') source = { ...source, text: decrypted };
       else data = decrypted;
+    } else if (name === 'py') {
+      const made = await (await import('./python.ts')).renderPython(context, source.text, request);
+      if (typeof made === 'string') source = { text: made, origin: () => ({ file: request.file, line: 1 }) };
+      else data = made ?? new Dict();
     } else if (name === 'jinja') {
       source = await renderJinja(context, source.text, request);
     } else if (name !== 'text') {

@@ -1,5 +1,4 @@
 // Renders a Jinja template with what Salt gives it.
-import { posix } from 'node:path';
 import { setting } from '../config/settings.ts';
 import type { Context } from '../contract/context.ts';
 import { callFunction } from '../contract/registry.ts';
@@ -8,14 +7,14 @@ import { FILTERS, GLOBALS, TESTS } from '../lang/jinja/library.ts';
 import { renderJinja } from '../lang/jinja/render.ts';
 import type { Environment, Scope } from '../lang/jinja/scope.ts';
 import { DEFAULT_SYNTAX, type Syntax } from '../lang/jinja/syntax.ts';
-import { limitExceeded } from '../lang/python/limits.ts';
 import { str } from '../lang/repr.ts';
 import type { SourceText } from '../lang/source.ts';
 import { didYouMean } from '../lang/suggest.ts';
 import { andThen, Dict, isTruthy, type MaybePromise, type Value } from '../lang/values.ts';
 import { BrineError } from '../system/failure.ts';
 import { forFunctions, SaltFunctions } from './functions.ts';
-import { placeVariables, TemplateLoader } from './loader.ts';
+import { TemplateLoader } from './loader.ts';
+import { nested, slsVariables } from './variables.ts';
 
 export interface TemplateRequest {
   readonly text: string;
@@ -28,8 +27,6 @@ export interface TemplateRequest {
   /** Unlike variables, these are also visible in files that are imported without context. */
   readonly globals?: Readonly<Record<string, Value>> | undefined;
 }
-
-const MAX_OPEN_TEMPLATES = 20;
 
 /** Their code is loaded when one is first used. */
 const HOST_FILTER_NAMES = new Set([
@@ -70,10 +67,7 @@ const ALL_GLOBALS = new Map(GLOBALS).set('ifelse', new IfElse());
 
 export function renderTemplate(context: Context, request: TemplateRequest): MaybePromise<SourceText> {
   const { text, file, saltenv } = request;
-  const openTemplates = (context.openTemplates ?? 0) + 1;
-  if (openTemplates > MAX_OPEN_TEMPLATES)
-    throw limitExceeded(`templates render each other through functions more than ${MAX_OPEN_TEMPLATES} levels deep`);
-  const quiet = { ...forFunctions(context), openTemplates };
+  const quiet = nested(forFunctions(context));
   const variables = variablesFor(quiet, request);
   const [sls, tpldir] = [variables.get('sls'), variables.get('tpldir')];
   const loader = new TemplateLoader(context.files, saltenv, typeof tpldir === 'string' ? tpldir : undefined);
@@ -103,17 +97,7 @@ function variablesFor(context: Context, { file, saltenv, sls, variables: given }
   if (sls !== undefined) variables.set('sls', sls).set('proxy', new Dict());
   for (const [name, value] of given ?? []) variables.set(str(name), value);
   const name = variables.get('sls');
-  if (typeof name !== 'string') return variables;
-  let folder = name.replaceAll('.', '/');
-  if (sls !== undefined) {
-    const path = sls === '' ? posix.basename(file) : file;
-    for (const [key, value] of placeVariables(path)) variables.set(key, value);
-    variables.set('tplpath', file);
-    folder = path.includes('/') ? posix.dirname(path) : '';
-  }
-  for (const [key, separator] of Object.entries({ slspath: '/', slsdotpath: '.', slscolonpath: ':', sls_path: '_' })) {
-    variables.set(key, folder.replaceAll('/', separator));
-  }
+  if (typeof name === 'string') for (const [key, value] of slsVariables(file, sls, name)) variables.set(key, value);
   return variables;
 }
 

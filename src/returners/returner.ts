@@ -23,7 +23,7 @@ export class Options {
     private readonly name: string,
     /** The first is the daemon's settings. */
     readonly sources: readonly [Dict, ...Dict[]],
-    private readonly own: { readonly config?: string | undefined; readonly kwargs?: Dict | undefined } = {},
+    readonly own: { readonly config?: string | undefined; readonly kwargs?: Dict | undefined } = {},
   ) {}
 
   get<T>(key: string, param: Param<T>): T {

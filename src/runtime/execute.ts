@@ -1,6 +1,8 @@
 // Runs a job's function, and turns whatever happens into a result.
 import type { Context, Job } from '../contract/context.ts';
 import { callFunction, type Registry } from '../contract/registry.ts';
+import { mayBeExtension, type Place } from '../extensions/folders.ts';
+import { withExtensions } from '../extensions/index.ts';
 import { splitArguments } from '../lang/arguments.ts';
 import { asList, Dict, isTruthy, PyError, type Value } from '../lang/values.ts';
 import { type Failure, failure, failureCodeOf, messageOf } from '../system/failure.ts';
@@ -27,11 +29,13 @@ export function newJob(jid: string, fun: Call['fun'], reporter?: Pick<Job, 'prog
   return { jid, fun: [fun].flat().join(','), fail() {}, progress, output, memory: new Map() };
 }
 
-export async function isReadOnly(registry: Registry, fun: Call['fun']): Promise<boolean> {
+/** With a place, a function that one of its extensions may define does not count. */
+export async function isReadOnly(registry: Registry, fun: Call['fun'], place?: Place): Promise<boolean> {
   for (const name of [fun].flat()) {
     // An unknown function can only fail, which changes nothing either.
     const declaration = await registry.findFunction(name);
     if (declaration && !declaration.readOnly) return false;
+    if (place && mayBeExtension(place, 'modules', name, declaration !== undefined)) return false;
   }
   return true;
 }
@@ -40,7 +44,11 @@ export async function isResumable(registry: Registry, fun: Call['fun']): Promise
   return typeof fun === 'string' && (await registry.findFunction(fun))?.resumable === true;
 }
 
-export async function execute(context: Context, { fun, arg }: Call): Promise<Execution> {
+export function execute(given: Context, call: Call): Promise<Execution> {
+  return withExtensions(given, (context) => executeEach(context, call));
+}
+
+async function executeEach(context: Context, { fun, arg }: Call): Promise<Execution> {
   if (typeof fun === 'string') return executeOne(context, fun, arg);
   const value = new Dict();
   let firstFailed: Execution | undefined;
@@ -61,9 +69,11 @@ async function executeOne(context: Context, fun: string, arg: readonly Value[]):
   };
   try {
     const { args, kwargs } = splitArguments(arg);
+    // Asked first, since the call may reload the modules.
+    const outputter = (await context.registry.findFunction(fun))?.outputter;
     const value = await callFunction({ ...context, job }, fun, args, kwargs);
     if (!verdict.failure && reportsFailure(value)) verdict = { retcode: 1, failure: failure('function.failed') };
-    return { value, ...verdict, outputter: (await context.registry.findFunction(fun))?.outputter };
+    return { value, ...verdict, outputter };
   } catch (error) {
     const code = failureCodeOf(error);
     if (code === 'internal') context.log.debug(error instanceof Error ? (error.stack ?? '') : String(error));

@@ -1,6 +1,7 @@
 // Compiles pillar from this host's own roots: on a master, and on a minion with `file_client: local`.
 import type { Config } from '../config/load.ts';
 import type { Context, Host, PillarRequest } from '../contract/context.ts';
+import { withExtensions } from '../extensions/index.ts';
 import { Dict } from '../lang/values.ts';
 import { compilePillar, pillarTop } from '../pillar/compile.ts';
 import { BrineError } from '../system/failure.ts';
@@ -62,7 +63,8 @@ export function compileOwnPillar(
   request: PillarRequest,
   calls: Partial<Host> = {},
 ): Promise<Dict> {
-  return compilePillar(pillarContext(config, log, subject, calls, request.saltenv), request);
+  const given = pillarContext(config, log, subject, calls, request.saltenv);
+  return withExtensions(given, (context) => compilePillar(context, request));
 }
 
 export function ownPillarTop(
@@ -72,5 +74,6 @@ export function ownPillarTop(
   request: PillarRequest,
   calls: Partial<Host> = {},
 ): Promise<Dict> {
-  return pillarTop(pillarContext(config, log, subject, calls, request.saltenv), request);
+  const given = pillarContext(config, log, subject, calls, request.saltenv);
+  return withExtensions(given, (context) => pillarTop(context, request));
 }

@@ -8,6 +8,8 @@ type Fact =
   | 'survey_wanted_at'
   | 'present'
   | 'present_at'
+  | 'extensions'
+  | 'extensions_digest'
   | 'roster_revision'
   | `syndic_${'journal' | 'credentials' | 'ancestors' | 'uplink'}`;
 

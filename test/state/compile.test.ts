@@ -40,7 +40,7 @@ it.each([
 });
 
 it.each([
-  ['#!py\n', "s.sls:1: the renderer 'py' is not supported"],
+  ['#!mako\n', "s.sls:1: the renderer 'mako' is not supported"],
   ['#!yaml|jinja\na: test.nop', "s.sls:1: 'jinja' needs text"],
   [Buffer.from('a: test.nop\n\xe9: test.nop', 'latin1'), 's.sls:2: the file is not UTF-8'],
 ])('refuses a file that cannot be rendered (%#)', async (text, message) => {

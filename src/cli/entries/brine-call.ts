@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { dict, type Dict } from '../../lang/values.ts';
 import { callHere } from '../../minion/call.ts';
+import { isOwnReturner } from '../../returners/index.ts';
 import { detailedStatus } from '../../system/failure-choice.ts';
 import { operatorName } from '../../system/operator.ts';
 import { parseArguments, parseValue } from '../../lang/command-line.ts';
@@ -26,6 +27,8 @@ interface Flags extends CommonFlags, OutputFlags, ArgumentFlags, ReturnerFlags {
   master?: string;
   fileRoot?: string[];
   pillarRoot?: string[];
+  moduleDirs?: string[];
+  statesDir?: string[];
   grains?: boolean;
   skipGrains?: boolean;
   retcodePassthrough?: boolean;
@@ -45,6 +48,8 @@ const command = newCommand('brine-call', 'Run one function on this host.')
   .option('--master <address>', 'use this master')
   .option('--file-root <folder>', 'the base environment of the state tree', folderList)
   .option('--pillar-root <folder>', 'the base environment of the pillar tree', folderList)
+  .option('-m, --module-dirs <folder>', 'also load execution modules from here', folderList)
+  .option('--states-dir <folder>', 'also load state modules from here', folderList)
   .option('-g, --grains', 'show the grains')
   .option('--skip-grains', 'collect no grains')
   .option('--refresh-grains-cache', 'accepted for Salt scripts; grains are never cached')
@@ -54,7 +59,7 @@ const command = newCommand('brine-call', 'Run one function on this host.')
   .option('--no-return-event', 'do not record the job on the master')
   .option('-t, --timeout <seconds>', 'how long to keep trying to reach the master', '60');
 addOutputOptions(addArgumentOptions(command));
-refuseOptions(addReturnerOptions(command), '-m, --module-dirs <folder>', '--states-dir <folder>', '--proxyid <id>');
+refuseOptions(addReturnerOptions(command), '--proxyid <id>');
 refuseOptions(command, '--module-executors <list>', '--executor-opts <yaml>', '--cachedir <folder>');
 
 function overrides(flags: Flags): Dict {
@@ -64,6 +69,8 @@ function overrides(flags: Flags): Dict {
     file_client: flags.local ? 'local' : undefined,
     file_roots: flags.fileRoot && dict({ base: flags.fileRoot }),
     pillar_roots: flags.pillarRoot && dict({ base: flags.pillarRoot }),
+    module_dirs: flags.moduleDirs,
+    states_dirs: flags.statesDir,
     __cli: 'salt-call',
   });
 }
@@ -79,7 +86,7 @@ await runCommand<Flags>(command, async (flags, given) => {
     arg,
     user: operatorName(),
     skipGrains: flags.skipGrains === true,
-    returners: returnersOf(flags),
+    returners: returnersOf(flags, (name) => isOwnReturner(config, name)),
     record: flags.returnEvent,
     metadata: flags.setMetadata === undefined ? null : parseValue(flags.setMetadata),
     patienceMs: (Number(flags.timeout) || 60) * 1000,

@@ -4,6 +4,7 @@ import { type ControlApi, onBehalfOf } from '../../client/control-api.ts';
 import { bindArguments } from '../../contract/bind.ts';
 import { describe, selectNames } from '../../contract/describe.ts';
 import { p } from '../../contract/params.ts';
+import { mayBeExtension, type Place } from '../../extensions/folders.ts';
 import { splitArguments } from '../../lang/arguments.ts';
 import { str } from '../../lang/repr.ts';
 import { didYouMean } from '../../lang/suggest.ts';
@@ -22,7 +23,7 @@ import { jobControlRunners } from './job-control.ts';
 import { jobsRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
 import { mineRunners } from './mine.ts';
-import { orchestrateRunners } from './orchestrate.ts';
+import { orchestrateRunners, stored } from './orchestrate.ts';
 import { pillarRunners } from './pillar.ts';
 import { storeRunners } from './store.ts';
 import { testRunners } from './test.ts';
@@ -60,6 +61,12 @@ const byName = (runners: readonly Runner[]): ReadonlyMap<string, Runner> =>
   new Map(runners.flatMap((runner) => [runner.name, ...(runner.aliases ?? [])].map((name) => [name, runner])));
 const [RUNNERS, WHEEL] = [byName(ALL), byName(wheelFunctions)];
 
+/** Whether a stored job's function, such as `runner.shop.report`, may be in `_runners`. */
+export function isOwnRunner(place: Place, fun: string): boolean {
+  const name = fun.slice('runner.'.length);
+  return fun.startsWith('runner.') && mayBeExtension(place, 'runners', name, RUNNERS.has(name));
+}
+
 export async function callRunner(
   surroundings: Omit<RunnerContext, 'user' | 'presentation' | 'key' | 'cause'>,
   {
@@ -74,7 +81,9 @@ export async function callRunner(
   }: ParamsOf<ControlApi, 'runner.call'>,
 ): Promise<ResultOf<ControlApi, 'runner.call'>> {
   const known = kind === 'wheel' ? WHEEL : RUNNERS;
-  const runner = known.get(fun);
+  // A tree's own runner is a stored job with a process of its own, so that it cannot hold up the master.
+  const isOwn = !isStored && isOwnRunner(surroundings.config, `${kind}.${fun}`);
+  const runner = isOwn ? stored([fun], '', '') : known.get(fun);
   if (!runner) throw new BrineError('function.not_found', `'${fun}' is not available.${didYouMean(fun, known.keys())}`);
   const arg = asList(decodeValue(encoded));
   const { args, kwargs } = splitArguments(arg);
@@ -82,7 +91,7 @@ export async function callRunner(
   const jid = newJid(surroundings.store.now());
   const context = { ...surroundings, control, user, key, cause, presentation: { isFailure: false } };
   const run = async () => runner.run(context, bindArguments(runner, args, kwargs));
-  const value = await (isStored
+  const value = await (isStored || isOwn
     ? run()
     : announced(context, { jid, fun: `${kind}.${fun}`, arg, origin: asker?.origin }, run));
   return { jid, value: encodeValue(value), ...context.presentation };

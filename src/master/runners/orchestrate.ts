@@ -2,13 +2,14 @@
 import { followJob } from '../../client/follow.ts';
 import { checkedSpec, submissionFor } from '../../client/submission.ts';
 import { p } from '../../contract/params.ts';
+import { EXTENSION_KINDS } from '../../extensions/folders.ts';
 import { joinArguments } from '../../lang/arguments.ts';
 import { withNamedText } from '../../lang/command-line.ts';
 import { Dict } from '../../lang/values.ts';
 import { masterSpec } from '../../link/job.ts';
 import { defineRunner, type Runner } from './declare.ts';
 
-function stored([name, ...aliases]: [string, ...string[]], doc: string, example: string): Runner {
+export function stored([name, ...aliases]: [string, ...string[]], doc: string, example: string): Runner {
   return defineRunner({
     name,
     aliases,
@@ -66,12 +67,8 @@ export const orchestrateRunners = [
   stored(['state.orchestrate_show_sls', 'state.orch_show_sls'], "Show an orchestration's declarations.", 'rollout'),
   stored(['salt.cmd'], "Run a minion's function on the master's own host.", 'grains.get os'),
   stored(['http.query'], 'Make an HTTP request from the master.', 'https://example.com/hook method=POST data=done'),
-  ...['all', 'modules', 'states', 'grains'].map((kind) =>
-    stored(
-      [`saltutil.sync_${kind}`],
-      "Call the minion's function of that name on the master's own host.",
-      'saltenv=base',
-    ),
+  ...['all', ...EXTENSION_KINDS].map((kind) =>
+    stored([`saltutil.sync_${kind}`], 'Copy these extensions from the file roots to every master.', 'saltenv=base'),
   ),
   execute,
 ];

@@ -10,7 +10,9 @@ import type { Transaction } from '../../store/store.ts';
 import { BrineError, failure, failureCodeOf, messageOf } from '../../system/failure.ts';
 import type { Chores } from '../chores.ts';
 import type { Lease } from '../lease.ts';
+import { isOwnRunner } from '../runners/index.ts';
 import type { Services } from '../services.ts';
+import { sharingExtensions } from '../shared-extensions.ts';
 import { isOrchestration, needsProcess, type RunMasterApi } from './api.ts';
 import { startRunProcess } from './process.ts';
 
@@ -67,7 +69,11 @@ export class RunService {
     let processes = [...this.#running.values()].filter(({ hasProcess }) => hasProcess).length;
     let runners = this.#running.size - processes;
     return ({ spec }, isStep) =>
-      (needsProcess(String(spec.fun)) ? processes++ < MAX_PROCESSES : runners++ < MAX_RUNNERS) || isStep;
+      (this.#needsProcess(String(spec.fun)) ? processes++ < MAX_PROCESSES : runners++ < MAX_RUNNERS) || isStep;
+  }
+
+  #needsProcess(fun: string): boolean {
+    return needsProcess(fun) || isOwnRunner(this.services.config, fun);
   }
 
   async #carryOut(run: runs.Run, lease: string): Promise<void> {
@@ -83,14 +89,16 @@ export class RunService {
       });
     log.log(run.attempts > 0 ? 'warning' : 'info', `Job ${jid}: ${fun} ${run.attempts > 0 ? 'resumes' : 'starts'}`);
     try {
-      const child = needsProcess(fun) && startRunProcess(this.script, config, run, this.#handlers(jid, write));
+      const share = sharingExtensions(config);
+      const child = this.#needsProcess(fun) && startRunProcess(this.script, config, run, this.#handlers(jid, write));
       this.#running.set(jid, { hasProcess: Boolean(child), kill: child ? child.kill : () => {} });
       const answer = await (child ? child.answer : this.#callRunner(run)).catch((error) =>
         explanation('failed', failureCodeOf(error), `ERROR: ${messageOf(error)}`),
       );
-      const wasHeld = await write((transaction) =>
-        answer ? runs.finishRun(transaction, jid, answer) : runs.releaseRun(transaction, jid),
-      );
+      const wasHeld = await write(async (transaction) => {
+        if (child) await share(transaction);
+        await (answer ? runs.finishRun(transaction, jid, answer) : runs.releaseRun(transaction, jid));
+      });
       // Nobody waits for a reaction or a scheduled job, so the log is where its failure is noticed.
       if (wasHeld && answer && answer.status !== 'succeeded')
         log.warning(`Job ${jid}: ${fun}, for ${spec.user}, failed: ${whyFailed(answer)}`);

@@ -14,9 +14,10 @@ import type { Logger } from '../../system/log.ts';
 import { finishOff, JOB_MARKER, markerAfter, signalTree } from '../../system/processes.ts';
 import { masterCalls } from '../own-calls.ts';
 import { ownContext } from '../own-context.ts';
-import { isOrchestration, type RunMasterApi, type RunProcessApi } from './api.ts';
+import { isOrchestration, needsProcess, type RunMasterApi, type RunProcessApi } from './api.ts';
 import { storedCheckpoints } from './checkpoints.ts';
 import { Orchestration } from './orchestration.ts';
+import { ownRunnerModule } from './own-runner.ts';
 import { runMarker } from './process.ts';
 import { stepStates } from './steps.ts';
 
@@ -49,9 +50,16 @@ export async function workOnMaster(
   const [fun, marker, environment] = [String(spec.fun), runMarker(config, jid), { ...process.env }];
   const reporter = new ProgressReporter(fun, master.report);
   const calls = masterCalls(request, { user: spec.user, cause: jid });
+  if (!needsProcess(fun)) {
+    const modules = { runner: async () => ownRunnerModule(fun) };
+    return answerOf(
+      await execute(await ownContext(config, log, { calls, modules, job: newJob(jid, fun, reporter) }), spec),
+    );
+  }
   if (!isOrchestration(fun)) {
     const context = await ownContext(config, log, { calls, job: newJob(jid, fun, reporter) });
-    await context.host.refreshPillar();
+    // A sync must work also while pillar needs what it brings.
+    if (!fun.startsWith('runner.saltutil.')) await context.host.refreshPillar();
     return answerOf(await execute(context, functionCall(spec)));
   }
 

@@ -2,7 +2,7 @@
 import { defineState, succeeded } from '../../contract/declare.ts';
 import { p } from '../../contract/params.ts';
 import { Dict, equals } from '../../lang/values.ts';
-import { mergedConfig, readBeacon } from '../beacons/kinds.ts';
+import { beaconCheck, mergedConfig } from '../beacons/kinds.ts';
 import { Editor, sharedStates } from '../schedule/editing.ts';
 
 export const states = [
@@ -20,7 +20,7 @@ export const states = [
       return editor.put(
         name,
         Array.from(options, (option) => new Dict([option])),
-        readBeacon,
+        beaconCheck(context),
       );
     },
   }),

@@ -4,7 +4,7 @@ import { p } from '../../contract/params.ts';
 import { Dict, dict } from '../../lang/values.ts';
 import { dumpYaml } from '../../lang/yaml/dump.ts';
 import { carryOut, common, Editor, sharedFunctions, shown } from '../schedule/editing.ts';
-import { KINDS, readBeacon } from './kinds.ts';
+import { beaconCheck, kindNames } from './kinds.ts';
 
 const on = p.bool.default(true);
 const named = { name: p.text, beacon_data: p.value, ...common };
@@ -23,13 +23,14 @@ export const functions = [
       return shown('beacons', new Dict(listed), return_yaml);
     },
   ),
-  brief('beacons.list_available', 'The kinds of beacon.', { return_yaml: on }, (_, { return_yaml }) =>
-    return_yaml ? dumpYaml(dict({ beacons: [...KINDS.keys()] }), { flowStyle: false }) : [...KINDS.keys()],
-  ),
+  brief('beacons.list_available', 'The kinds of beacon.', { return_yaml: on }, async (context, { return_yaml }) => {
+    const beacons = await kindNames(context);
+    return return_yaml ? dumpYaml(dict({ beacons }), { flowStyle: false }) : beacons;
+  }),
   brief("beacons.add memusage '[{percent: 90%}]'", 'Adds a beacon.', named, (context, { name, beacon_data, test }) => {
     const editor = new Editor('beacons', context);
     return carryOut(
-      editor.get(name) === undefined ? editor.put(name, beacon_data, readBeacon) : editor.taken(name),
+      editor.get(name) === undefined ? editor.put(name, beacon_data, beaconCheck(context)) : editor.taken(name),
       test,
     );
   }),
@@ -40,7 +41,7 @@ export const functions = [
     (context, { name, beacon_data, test }) => {
       const editor = new Editor('beacons', context);
       return carryOut(
-        editor.get(name) === undefined ? editor.missing(name) : editor.put(name, beacon_data, readBeacon),
+        editor.get(name) === undefined ? editor.missing(name) : editor.put(name, beacon_data, beaconCheck(context)),
         test,
       );
     },

@@ -18,14 +18,18 @@ let renderer: typeof import('../../render/template.ts') | undefined;
 
 /** `file` names the text in errors, and is where relative imports start. */
 export async function renderText(context: Context, template: Template, text: string, file: string): Promise<string> {
-  if (template.engine !== 'jinja') {
-    throw new BrineError('unsupported', `the template engine '${template.engine}' is not supported; jinja is`);
+  if (template.engine !== 'jinja' && template.engine !== 'py') {
+    throw new BrineError('unsupported', `the template engine '${template.engine}' is not supported; jinja and py are`);
   }
-  renderer ??= await import('../../render/template.ts');
   const variables = new Dict(template.variables?.flatMap((layer) => [...(layer ?? [])]));
   // What a template calls is never the job's own function.
   const inner = quietly({ ...context, job: { ...context.job, fun: '' } });
   const saltenv = template.saltenv ?? context.saltenv;
+  if (template.engine === 'py') {
+    const { renderPythonText } = await import('../../render/python.ts');
+    return renderPythonText(inner, text, { file, saltenv, sls: template.sls, variables });
+  }
+  renderer ??= await import('../../render/template.ts');
   return (await renderer.renderTemplate(inner, { text, file, saltenv, sls: template.sls, variables })).text;
 }
 

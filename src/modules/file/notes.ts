@@ -8,7 +8,7 @@ export const notes = [
   '`symlink` retargets without `force`, and with it replaces a directory. `absent` also removes pipes and devices. `copy` with `force` reports no change when the copy is already the same, and with `preserve` keeps the owner.',
   '`line` adds nothing when the content is already in place, in `insert` mode too. `line` and `serialize` report a change of owner or mode. `keyvalue` has no `search_only`, which Salt ignores.',
   '`tidied` with only `age` keeps fresh files. `pruned` succeeds when nothing is old enough or, with `ignore_errors`, when nothing is empty.',
-  '`serialize` has `yaml`, `json`, `configparser`, `keyvalue`, `toml` and `python`; the last two cannot be used with `merge_if_exists`. `jinja` is the only template engine.',
+  '`serialize` has `yaml`, `json`, `configparser`, `keyvalue`, `toml` and `python`; the last two cannot be used with `merge_if_exists`. The template engines are `jinja` and `py`.',
   'A function that cannot do its work fails the job, where Salt at times returns a sentence such as "File not found".',
   '`file.shortcut` is for Windows and is not supported. Keeping SELinux labels, the SELinux functions and `attrs` are untested.',
 ];

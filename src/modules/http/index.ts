@@ -88,7 +88,7 @@ function planCheck(context: Context, args: Args<typeof checkParams>): Plan {
         args.wait_for,
         args.request_interval,
         () => check(context, args),
-        ({ result }) => result,
+        ({ result }) => result === true,
       ),
   };
 }

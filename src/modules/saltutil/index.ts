@@ -8,7 +8,7 @@ import { str } from '../../lang/repr.ts';
 import { asList, Dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
 import { jobFunctions } from './jobs.ts';
-import { syncFunctions } from './sync.ts';
+import { syncFunctions, syncStates } from './sync.ts';
 
 const refreshPillar = defineFunction({
   name: 'saltutil.refresh_pillar',
@@ -34,16 +34,19 @@ const refreshGrains = defineFunction({
 const refreshModules = defineFunction({
   name: 'saltutil.refresh_modules',
   aliases: ['saltutil.refresh_matchers'],
-  doc: 'Returns True: each job loads the modules that it needs afresh.',
+  doc: 'Load extensions again within this job. Each new job does so anyway.',
   example: 'saltutil.refresh_modules',
   params: { async: p.notNeeded },
   readOnly: true,
-  run: () => true,
+  run({ registry }) {
+    registry.extensions?.reload();
+    return true;
+  },
 });
 
 const clearCache = defineFunction({
   name: 'saltutil.clear_cache',
-  doc: 'Delete the files that this minion has fetched. The journal and the keys are kept.',
+  doc: 'Delete the files that this minion has fetched. The journal, the keys and synced extensions are kept.',
   example: 'saltutil.clear_cache',
   params: {},
   run({ folders }) {
@@ -94,6 +97,9 @@ export const functions: Module['functions'] = [
   ...syncFunctions,
 ];
 
+export const states = syncStates;
+
 export const notes = [
-  '`cmd`, `cmd_iter`, `mmodule`, `update`, `regen_keys`, `list_extmods`, `find_cached_job` and `clear_job_cache` are not supported. Results are kept on the master, for `brine-run jobs.lookup_jid`.',
+  '`cmd`, `cmd_iter`, `mmodule`, `update`, `regen_keys`, `find_cached_job` and `clear_job_cache` are not supported. Results are kept on the master, for `brine-run jobs.lookup_jid`.',
+  '[Extensions](../extensions.md) describes what is synced, and when.',
 ];

@@ -1,4 +1,5 @@
 // The functions that run states from the file roots.
+import { setting } from '../../config/settings.ts';
 import type { Context } from '../../contract/context.ts';
 import { defineFunction, type FunctionDeclaration } from '../../contract/declare.ts';
 import { type Args, p } from '../../contract/params.ts';
@@ -59,7 +60,11 @@ function applyTop(context: Context, args: Options, topFile?: string): Promise<Va
     if (topFile === undefined) refuseIfDisabled(context, ['highstate']);
     else session.context.opts.set('state_top', topFile);
     const allowed = splitNames(args.whitelist);
-    const selected = [...(await selectStateSls(session.context)).values()].flat();
+    let byEnvironment = await selectStateSls(session.context);
+    const syncs = setting(context.opts, 'autoload_dynamic_modules') && byEnvironment.size > 0;
+    // The top file may match on grains that the sync has brought.
+    if (syncs && (await session.sync([...byEnvironment.keys()]))) byEnvironment = await selectStateSls(session.context);
+    const selected = [...byEnvironment.values()].flat();
     const high = await gatherSls(
       session.context,
       selected.filter(({ name }) => allowed.length === 0 || allowed.includes(name)),

@@ -14,6 +14,7 @@ import { Ledger } from '../../state/run/ledger.ts';
 import { firstFailure, recordToData, runPlan } from '../../state/run/runner.ts';
 import { BrineError, failureCodeOf, failure } from '../../system/failure.ts';
 import { readPillarOverride } from '../pillar/override.ts';
+import { syncForRun } from '../saltutil/sync.ts';
 
 export const RETCODES = { compile: 1, state: 2, pillar: 5 };
 
@@ -41,14 +42,20 @@ export const treeParams = {
   force: p.notNeeded.keywordOnly(),
   cache: p.unsupported.keywordOnly(),
   cache_name: p.notNeeded.keywordOnly(),
-  sync_mods: p.notNeeded.keywordOnly(),
+  sync_mods: p.value.default(null).keywordOnly(),
 };
 
-export type SessionArgs = Args<typeof sessionParams> & { readonly test?: Value; readonly queue?: Value };
+export type SessionArgs = Args<typeof sessionParams> & {
+  readonly test?: Value;
+  readonly queue?: Value;
+  readonly sync_mods?: Value;
+};
 
 export interface Session {
   /** With this run's settings and pillar. */
   readonly context: Context;
+  /** Syncs the extensions of these environments. True if that changed any, and so perhaps grains and pillar. */
+  sync(saltenvs: readonly string[]): Promise<boolean>;
   /** Runs the plan, fails the job if a state fails, and gives the results. */
   run(plan: RunPlan): Promise<Dict>;
 }
@@ -123,7 +130,7 @@ async function listingErrors({ job }: Context, work: () => Promise<Value>): Prom
     const isMistake =
       error instanceof SourceError ||
       error instanceof CompileError ||
-      (error instanceof BrineError && ['state.compile', 'state.disabled', 'render.failed'].includes(error.code));
+      (error instanceof BrineError && /^(state\.(compile|disabled)|render\.failed|extension\..*)$/.test(error.code));
     if (!isMistake) throw error;
     job.fail(RETCODES.compile, failure(failureCodeOf(error)));
     return error instanceof CompileError ? [...error.messages] : [error.message];
@@ -144,6 +151,8 @@ async function openSession(
 ): Promise<Session> {
   const opts = await runSettings(given, args);
   const saltenv = args.saltenv ?? setting(opts, 'saltenv') ?? defaultSaltenv;
+  if (isTruthy(args.sync_mods))
+    await syncForRun(given, [saltenv ?? 'base'], splitNames(args.sync_mods === true ? 'all' : args.sync_mods!));
   const request = await pillarRequest(given, args);
   opts.set('saltenv', saltenv ?? null).set('pillarenv', request.pillarenv ?? setting(opts, 'pillarenv'));
   const view = { opts, saltenv: saltenv ?? 'base', pillar: await soundPillar(given, request) };
@@ -197,7 +206,12 @@ function sessionOn(
       ? new Dict([...results].filter(([, result]) => isEventful(result)))
       : results;
   };
-  return { context, run };
+  const sync = async (saltenvs: readonly string[]) => {
+    if (!(await syncForRun(context, saltenvs))) return false;
+    pillar.replaceWith(await soundPillar(given, await pillarRequest(given, args)));
+    return true;
+  };
+  return { context, run, sync };
 }
 
 /** The minion's settings, under those of the master that bear on a state run. */

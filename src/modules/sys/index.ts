@@ -86,11 +86,14 @@ export const functions: Module['functions'] = [
   ),
   defineFunction({
     name: 'sys.reload_modules',
-    doc: 'Returns True: each job loads the modules that it needs afresh.',
+    doc: 'Load extensions again within this job. Each new job does so anyway.',
     example: 'sys.reload_modules',
     params: {},
     readOnly: true,
-    run: () => true,
+    run({ registry }) {
+      registry.extensions?.reload();
+      return true;
+    },
   }),
 ];
 

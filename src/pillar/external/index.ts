@@ -9,6 +9,7 @@ import { decryptGpg } from '../../render/gpg.ts';
 import { type Assembly, PlainPillarError } from '../assembly.ts';
 import { cmdJson, cmdYaml } from './command.ts';
 import { fileTree } from './file-tree.ts';
+import { mergeOwnSource } from './own.ts';
 import { puppet } from './puppet.ts';
 import { defineSource, type ExternalSource } from './source.ts';
 import { stack } from './stack.ts';
@@ -33,9 +34,12 @@ export async function mergeExternalPillar(context: Context, assembly: Assembly):
     for (const [name, given] of deepCopy(entry)) {
       if (setting(context.opts, 'exclude_ext_pillar').includes(str(name))) continue;
       await assembly.attempt(`The external pillar '${str(name)}'`, async () => {
+        if (await mergeOwnSource(context, assembly, str(name), given)) return;
         const source = SOURCES.find((each) => each.name === name);
         if (!source)
-          throw new PlainPillarError(`it is not supported; there are ${SOURCES.map((each) => each.name).join(', ')}`);
+          throw new PlainPillarError(
+            `it is not supported; there are ${SOURCES.map((each) => each.name).join(', ')}. For one in _pillar, call saltutil.sync_pillar`,
+          );
         const args =
           given instanceof Dict ? bindArguments(source, [], given) : bindArguments(source, asList(given), new Dict());
         assembly.merge(context.pillar, await source.load(context, args));

@@ -63,11 +63,14 @@ export async function findDeclaration({ registry }: Context, state: LowState): P
   const [module, name] = [textOf(state, 'state'), `${textOf(state, 'state')}.${textOf(state, 'fun')}`];
   const declaration = await registry.findState(name);
   if (!declaration) {
-    const siblings = [...((await registry.module(module))?.states.keys() ?? [])];
+    const loaded = await registry.module(module, 'states');
+    const absence = loaded?.absence?.(name);
+    if (absence) throw new BrineError(absence.code, at(state.location, absence.message));
+    const siblings = [...(loaded?.states.keys() ?? [])];
     const hint =
       siblings.length > 0
         ? didYouMean(name, siblings)
-        : ` There are no '${module}' states.${didYouMean(name, await registry.names('states'))}`;
+        : ` There are no '${module}' states.${didYouMean(name, await registry.extendedBy(undefined).names('states'))}`;
     throw new BrineError('function.not_found', at(state.location, `The state '${name}' is not available.${hint}`));
   }
   if (typeof state.low.get('name') !== 'string') {

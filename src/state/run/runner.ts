@@ -209,6 +209,11 @@ class Runner {
 
   async #reload({ low }: LowState, result: StateResult): Promise<StateResult> {
     if (result.skipped === 'blocked' || result.skipped === 'untriggered') return result;
+    const { extensions } = this.context.registry;
+    const hasChanged = result.result === true && result.changes.size > 0;
+    const asks = (name: string) => isTruthy(low.get(name));
+    if (asks('force_reload_modules') || (hasChanged && asks('reload_modules'))) extensions?.reload(this.context);
+    else if (hasChanged) extensions?.retryAbsent();
     try {
       if (isTruthy(low.get('reload_grains'))) await this.context.host.refreshGrains();
       if (isTruthy(low.get('reload_pillar'))) {

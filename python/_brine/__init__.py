@@ -1,0 +1,1 @@
+"""Runs a tree's own Python for Brine. src/extensions/python is the other end."""

@@ -1,0 +1,3 @@
+import ipaddress
+
+__all__ = ["ipaddress"]

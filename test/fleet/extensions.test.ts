@@ -1,0 +1,65 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { Fleet, startFleet } from '../helpers/fleet.ts';
+import { until } from '../helpers/processes.ts';
+import { startPostgres } from '../helpers/servers.ts';
+
+describe.concurrent("a tree's own code", () => {
+  test('runs on a minion: functions, grains, beacons and returners', async (t) => {
+    const files = {
+      'salt/_modules/test.py': 'def echo(text): return text.upper()',
+      'salt/_grains/rack.ts': 'export const grains = () => ({ rack: 4 as number });',
+      'salt/_beacons/backlog.ts': readFileSync(
+        new URL('../../examples/extensions/_beacons/backlog.ts', import.meta.url),
+        'utf8',
+      ),
+      'salt/_beacons/count.py': `def validate(config): return config == [{"upto": 2}], "no"
+def beacon(config):
+    __context__["n"] = __context__.get("n", 0) + 1
+    return [{"said": __salt__["test.echo"]("a")}] if __context__["n"] == config[0]["upto"] else []`,
+      'salt/_returners/notes.py': `def returner(ret):\n    with open("@/notes", "a") as out: print(ret["fun"], ret["return"].strip(), file=out)`,
+    };
+    const beacons = { count: [{ upto: 2 }, { interval: 0.2 }], backlog: [{ folder: '/' }, { limit: 1 }] };
+    const { fleet, master } = await startFleet(t, { files, minion: { beacons } });
+    expect((await master.call('web1', 'saltutil.sync_all')).web1.beacons).toEqual(['beacons.backlog', 'beacons.count']);
+    // The returner fails on this result, which must not hold up the next.
+    await master.call('web1', 'test.ping', '--return', 'notes');
+    expect(await master.call('-G', 'rack:4', 'test.echo', 'hi', '--return', 'notes')).toEqual({ web1: 'HI' });
+    expect(await master.events('salt/beacon/web1/count/*', 1)).toMatchObject([{ said: 'A' }]);
+    expect((await master.events('salt/beacon/web1/backlog/over', 1))[0].count).toBeGreaterThan(1);
+    await until(() => fleet.lines('notes').includes('test.echo HI'));
+  });
+
+  test('runs on every master once one has synced: runners, pillar, reactors and event returners', async (t) => {
+    const postgres = await startPostgres(t);
+    const fleet = new Fleet(t, {
+      'salt/_runners/shop.py':
+        'def report(n): return [n + 1, __salt__["test.arg"](1)["args"], __salt__["salt.cmd"]("own.word")]\ndef fail(): 1 / 0',
+      'salt/_modules/own.py': 'def word(): return "ours"',
+      'salt/_pillar/site.py':
+        'def ext_pillar(minion_id, pillar, suffix): return {"name": minion_id + suffix + __salt__["own.word"]()}',
+      'salt/_returners/notes.py': `def event_return(events):\n    with open("@/notes", "a") as out: print(events[0]["data"]["n"], file=out)`,
+      'salt/react.sls': `#!py\ndef run(): return {"r": {"runner.event.send": [{"args": [{"tag": "echo"}, {"data": {"n": data["n"] + 1}}]}]}}`,
+    });
+    const settings = {
+      database: postgres.url,
+      ext_pillar: [{ site: '.' }],
+      reactor: [{ shout: ['salt://react.sls'] }],
+      event_return: 'notes',
+      event_return_whitelist: ['echo'],
+    };
+    const [left, right] = [await fleet.master(settings, 'left'), await fleet.master(settings, 'right')];
+    await Promise.all([left, right].map((master) => master.start().ready()));
+    expect((await left.runner('saltutil.sync_all')).runners).toEqual(['runners.shop']);
+    for (const { data } of [left, right]) await until(() => existsSync(`${data}/extensions/_runners/shop.py`));
+    expect(await right.runner('shop.report', '1')).toEqual([2, [1], 'ours']);
+    expect(await right.command('brine-run', 'shop.fail')).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('_runners/shop.py:2'),
+    });
+    for (const master of [left, right])
+      expect(await master.runner('pillar.show_pillar', 'web1')).toEqual({ name: 'web1.ours' });
+    await left.runner('event.send', 'shout', '{n: 1}');
+    await until(() => fleet.lines('notes').includes('2'));
+  });
+});
