@@ -152,7 +152,8 @@ export class JobService {
 
   /** Whether the job is over by then. No answer is read. */
   async endsWithin(jid: string, ms: number): Promise<boolean> {
-    for (let [awayDigest, deadline] = ['', performance.now() + ms]; ;) {
+    const deadline = performance.now() + ms;
+    for (let awayDigest = ''; ;) {
       const state = await this.follow(
         { jid, cursor: Number.MAX_SAFE_INTEGER, awayDigest },
         deadline - performance.now(),

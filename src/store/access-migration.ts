@@ -2,7 +2,6 @@
 import { sql } from 'kysely';
 import { decodeSpec } from '../link/job.ts';
 import type { Engine } from './engine.ts';
-import { listedAs, recentJobs } from './jobs.ts';
 import type { Db } from './schema.ts';
 
 export async function addAccess(db: Db, { types }: Engine): Promise<void> {
@@ -19,10 +18,16 @@ export async function addAccess(db: Db, { types }: Engine): Promise<void> {
     .execute();
   for (const column of ['fun', 'user_name', 'login']) await schema.alterTable('jobs').addColumn(column, text).execute();
   await sql`create index jobs_by_login on jobs (login, jid) where login is not null`.execute(db);
-  for await (const { jid, spec } of recentJobs(db))
-    await db
-      .updateTable('jobs')
-      .set(listedAs(decodeSpec(spec)))
-      .where('jid', '=', jid)
-      .execute();
+  const unfilled = db.selectFrom('jobs').select(['jid', 'spec']).orderBy('jid').limit(200);
+  for (
+    let page = await unfilled.execute();
+    page.length > 0;
+    page = await unfilled.where('jid', '>', page.at(-1)!.jid).execute()
+  ) {
+    for (const { jid, spec } of page) {
+      const { fun, user } = decodeSpec(spec);
+      const [called, by] = [String(fun), user].map((each) => each.slice(0, 1000).replaceAll('\0', ''));
+      await db.updateTable('jobs').set({ fun: called, user_name: by }).where('jid', '=', jid).execute();
+    }
+  }
 }

@@ -85,7 +85,7 @@ export async function createJob(transaction: Transaction, job: NewJob): Promise<
 }
 
 /** PostgreSQL's text cannot hold a zero byte. */
-export function listedAs({ fun, user }: JobSpec): Pick<Schema['jobs'], 'fun' | 'user_name'> {
+function listedAs({ fun, user }: JobSpec): Pick<Schema['jobs'], 'fun' | 'user_name'> {
   const storable = (text: string) => text.slice(0, 1000).replaceAll('\0', '');
   return { fun: storable(String(fun)), user_name: storable(user) };
 }
