@@ -5,6 +5,7 @@ const modules = [
   'config',
   'target',
   'files',
+  'git',
   'contract',
   'render',
   'pillar',
@@ -20,11 +21,12 @@ const mayImport = {
   config: base,
   target: base,
   files: base,
+  git: [...base, 'config', 'files'],
   output: [...base, 'config'],
   link: base,
   contract: [...base, 'config', 'files'],
   render: [...base, 'config', 'files', 'contract'],
-  pillar: [...base, 'config', 'target', 'files', 'contract', 'render'],
+  pillar: [...base, 'config', 'target', 'files', 'git', 'contract', 'render'],
   state: [...base, 'config', 'target', 'files', 'contract', 'render'],
   modules,
   reactor: [...base, 'config', 'files', 'contract', 'render'],
@@ -37,7 +39,7 @@ const mayImport = {
   minion: [...modules, 'modules', 'runtime', 'link'],
   master: [...modules, 'runtime', 'link', 'store', 'client'],
   api: [...modules, 'runtime', 'link', 'store', 'client', 'master'],
-  doctor: [...base, 'config', 'link', 'store', 'client', 'minion', 'master'],
+  doctor: [...base, 'config', 'git', 'link', 'store', 'client', 'minion', 'master'],
 };
 
 // A syndic dials its upper master with the minion's own code.

@@ -9,11 +9,11 @@ const words = (text: string) => text.trim().split(/\s+/);
 /** Turning one of these on would change the outcome, so it is an error. */
 const UNSUPPORTED: Record<Role, readonly string[]> = {
   master: words(`
-    discovery enable_ssh_minions engines ext_job_cache file_recv fips_mode gitfs_remotes
+    discovery enable_ssh_minions engines ext_job_cache file_recv fips_mode
     outputter_dirs
     ssl sudo_acl`),
   minion: words(`
-    append_minionid_config_dirs discovery engines fips_mode gitfs_remotes grains_refresh_pre_exec
+    append_minionid_config_dirs discovery engines fips_mode grains_refresh_pre_exec
     id_function module_executors outputter_dirs pass_to_ext_pillars providers render_dirs
     snapper_states source_interface_name ssl sudo_user
     verify_master_pubkey_sign`),
@@ -21,7 +21,7 @@ const UNSUPPORTED: Record<Role, readonly string[]> = {
 
 /** Of these settings, only the listed values are supported. */
 const CHOICES: Readonly<Record<string, readonly string[]>> = {
-  fileserver_backend: ['roots'],
+  fileserver_backend: ['roots', 'gitfs', 'git'],
   master_type: ['str', 'failover', 'disable'],
 };
 

@@ -5,6 +5,7 @@ import { BrineError } from '../system/failure.ts';
 import { LOG_LEVELS } from '../system/log.ts';
 import { ACCESS_SETTINGS } from './access-settings.ts';
 import { EXTENSION_SETTINGS } from './extension-settings.ts';
+import { GIT_SETTINGS } from './git-settings.ts';
 import {
   amount,
   anything,
@@ -60,6 +61,7 @@ export const SETTINGS = {
   file_ignore_regex: texts([]),
   fileserver_followsymlinks: flag(true),
   fileserver_ignoresymlinks: flag(false),
+  ...GIT_SETTINGS,
   backup_mode: text(''),
   obfuscate_templates: flag(false),
   ca_bundle: optionalText,

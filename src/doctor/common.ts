@@ -15,7 +15,7 @@ const LOOKUP_MS = 8000;
 const DAEMON_MS = 5000;
 export const DNS_ADVICE = 'Check the name servers in /etc/resolv.conf, or put the name in /etc/hosts.';
 /** Read outside the table of settings. */
-const OTHER_NAMES = ['include', 'default_include', 'keep_jobs', 'environment', 'master_type', 'fileserver_backend'];
+const OTHER_NAMES = ['include', 'default_include', 'keep_jobs', 'environment', 'master_type'];
 
 export function checkConfiguration(walk: Walk, load: () => Config, validate?: (config: Config) => unknown) {
   return walk.check('configuration', 'Correct the setting.', () => {

@@ -9,6 +9,7 @@ import { connectToMaster } from '../client/connection.ts';
 import type { Control } from '../client/control-api.ts';
 import { type Config, databaseUrl, writtenSettings } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
+import { usesGit } from '../git/used.ts';
 import { formatAddress } from '../link/address.ts';
 import { causeOf } from '../link/dial.ts';
 import { describeBytes } from '../link/limits.ts';
@@ -41,6 +42,7 @@ export async function examineMaster(walk: Walk, load: () => Config): Promise<voi
   });
   await walk.untilFailure(() => checkStore(walk, config, daemon));
   for (const kind of ['file_roots', 'pillar_roots'] as const) await checkRoots(walk, config, kind);
+  if (usesGit(config.opts)) await (await import('./git.ts')).checkGit(walk, config);
   await walk.untilFailure(() => checkPort(walk, config, daemon !== undefined));
   await walk.untilFailure(() => checkHierarchy(walk, config, daemon));
   await checkResolver(walk);

@@ -29,7 +29,7 @@ export function idProblem(id: string): string | undefined {
 const nothing = z.null();
 const data = bytesUpTo(MAX_RESULT_BYTES);
 const environment = shortText(255);
-const servedPath = z.object({ saltenv: environment, path: shortText(4096) });
+const servedPath = z.object({ saltenv: environment, path: shortText(4096), revision: z.optional(shortText(65_536)) });
 const sha256 = z.string().check(z.regex(/^[0-9a-f]{64}$/));
 const environments = { saltenv: z.optional(environment), pillarenv: z.optional(environment) };
 
@@ -39,6 +39,9 @@ export const manifestSchema = z.object({
   directories: z.array(z.string()),
   emptyDirectories: z.array(z.string()),
   symlinks: z.array(z.tuple([z.string(), z.string()])),
+  /** Stands for the git commits that were listed. A request that repeats it is served from those, by any master. */
+  revision: z.optional(z.string()),
+  warnings: z.optional(z.array(z.string())),
 });
 export type Manifest = z.output<typeof manifestSchema>;
 

@@ -42,6 +42,7 @@ export async function startAutomation(
     }),
   );
   new RunService(services, lease, control, new URL('master-run.js', helperScript)).start(chores);
+  await services.git?.start(chores);
   await keepSchedule(services, chores);
   announcePresence(services, chores);
 }

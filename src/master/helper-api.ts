@@ -3,10 +3,13 @@ import * as z from 'zod/mini';
 import { bytesUpTo } from '../link/job.ts';
 import { MAX_MESSAGE_BYTES } from '../link/limits.ts';
 import type { Api } from '../link/peer.ts';
-import { jobRequests } from '../link/protocol.ts';
+import { jobRequests, manifestSchema } from '../link/protocol.ts';
 
 const data = bytesUpTo(MAX_MESSAGE_BYTES);
 const subject = z.extend(jobRequests['pillar.compile'].params, { id: z.string(), grains: data });
+const commits = z.optional(z.array(z.tuple([z.string(), z.string()])));
+const backends = z.array(z.enum(['roots', 'gitfs']));
+const servedPath = z.object({ saltenv: z.string(), path: z.string(), commits });
 
 export const helperApi = {
   configure: {
@@ -26,8 +29,14 @@ export const helperApi = {
     }),
   },
   'trees.digest': { params: z.null(), result: z.record(z.string(), z.string()) },
-  'files.manifest': jobRequests['files.manifest'],
-  'files.hash': jobRequests['files.hash'],
+  'files.environments': { params: backends, result: z.array(z.string()) },
+  'files.manifest': {
+    params: z.object({ saltenv: z.string(), backends }),
+    result: z.extend(manifestSchema, { commits }),
+  },
+  'files.hash': { params: servedPath, result: jobRequests['files.hash'].result },
+  /** Where a file of gitfs lies unpacked. */
+  'files.unpack': { params: servedPath, result: z.nullable(z.object({ path: z.string(), size: z.int() })) },
 } satisfies Api;
 
 export type HelperApi = typeof helperApi;

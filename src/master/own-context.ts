@@ -9,7 +9,7 @@ import { GrainsAwaitingDns } from '../runtime/dns-grains.ts';
 import { loadGrains } from '../runtime/grains.ts';
 import { compileOwnPillar } from '../runtime/pillar.ts';
 import { createRegistry } from '../runtime/registry.ts';
-import { fileRoots } from '../runtime/roots.ts';
+import { servedFiles } from '../runtime/served-files.ts';
 import type { Logger } from '../system/log.ts';
 import type { MasterCalls } from './own-calls.ts';
 
@@ -31,7 +31,7 @@ export async function ownContext(
     grains,
     pillar,
     saltenv: 'base',
-    files: fileRoots(config.opts),
+    files: servedFiles(config, log),
     registry: createRegistry(config.opts, modules),
     log,
     environment: { ...process.env },

@@ -6,6 +6,7 @@ import { encodeValue } from '../link/codec.ts';
 import type { ParamsOf } from '../link/peer.ts';
 import { messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
+import type { GitKeeper } from './git-keeper.ts';
 import type { HelperApi } from './helper-api.ts';
 import { HelperProcess } from './helper-process.ts';
 
@@ -18,6 +19,7 @@ export class PillarService {
     config: Config,
     private readonly log: Logger,
     helperScript: URL,
+    private readonly git?: GitKeeper,
   ) {
     const timeoutMs = Math.max(1, setting(config.opts, 'pillar_timeout')) * 1000;
     this.#helper = new HelperProcess(helperScript, config, { idleMs: 10_000, timeoutMs, concurrency: 8 });
@@ -26,6 +28,7 @@ export class PillarService {
   /** Never throws: a failure becomes `_errors`, which stops a state run before it touches anything. */
   async compile(request: Request): Promise<Uint8Array> {
     try {
+      await this.git?.catchUp();
       return await this.#helper.request('pillar.compile', request);
     } catch (error) {
       const message = `The pillar of ${request.id} was not compiled: ${messageOf(error)}`;

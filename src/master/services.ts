@@ -1,6 +1,7 @@
 // The parts of a master that work without listening. The daemon builds on them, and so do commands while it is down.
 import { join } from 'node:path';
 import { type Config, databaseUrl } from '../config/load.ts';
+import { usesGit } from '../git/used.ts';
 import { generateIdentity } from '../link/identity.ts';
 import { Resolver } from '../link/resolver.ts';
 import type { Engine } from '../store/engine.ts';
@@ -10,6 +11,7 @@ import { BrineError, failureCodeOf, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { type Track, untracked } from '../system/stalls.ts';
 import { FileServer } from './file-server.ts';
+import type { GitKeeper } from './git-keeper.ts';
 import { JobService } from './job-service.ts';
 import { PillarService } from './pillar-service.ts';
 import { Sessions } from './sessions.ts';
@@ -23,6 +25,8 @@ export interface Services {
   /** The master's private key and certificate. */
   readonly identity: string;
   readonly jobs: JobService;
+  /** Absent where no setting names a git remote. */
+  readonly git: GitKeeper | undefined;
   readonly files: FileServer;
   readonly pillar: PillarService;
   readonly sessions: Sessions;
@@ -67,8 +71,9 @@ export async function openServices(
     const fresh = await generateIdentity();
     identity = await store.write((transaction) => establishFact(transaction, 'master_identity', fresh));
   }
-  const files = new FileServer(config, helperScript);
-  const pillar = new PillarService(config, log, helperScript);
+  const git = usesGit(config.opts) ? new (await import('./git-keeper.ts')).GitKeeper(config, log, store) : undefined;
+  const files = new FileServer(config, helperScript, identity, git);
+  const pillar = new PillarService(config, log, helperScript, git);
   const close = () => {
     files.stop();
     pillar.stop();
@@ -80,6 +85,7 @@ export async function openServices(
     track,
     store,
     identity,
+    git,
     files,
     pillar,
     close,

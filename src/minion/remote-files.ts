@@ -15,7 +15,7 @@ import { join } from 'node:path';
 import type { FileClient, FileListing, ServedFile } from '../files/client.ts';
 import { normalizeServedPath } from '../files/roots.ts';
 import { andThen, type MaybePromise } from '../lang/values.ts';
-import type { Requester } from '../link/peer.ts';
+import type { ParamsOf, Requester } from '../link/peer.ts';
 import type { JobRequests, Manifest } from '../link/protocol.ts';
 import { readChunks } from '../system/atomic.ts';
 import { BrineError } from '../system/failure.ts';
@@ -23,7 +23,10 @@ import { BrineError } from '../system/failure.ts';
 interface Environment {
   readonly listing: FileListing;
   readonly entries: ReadonlyMap<string, Manifest['files'][number]>;
+  readonly revision: string | undefined;
 }
+
+type Wanted = ParamsOf<JobRequests, 'files.hash'>;
 
 const DOWNLOAD_ATTEMPTS = 3;
 const UNUSED_CONTENT_MS = 7 * 86_400_000;
@@ -36,6 +39,7 @@ export class RemoteFiles implements FileClient {
   constructor(
     private readonly request: Requester<JobRequests>,
     private readonly cacheFolder: string,
+    private readonly warn: (message: string) => void = () => {},
   ) {}
 
   environments(): MaybePromise<string[]> {
@@ -47,9 +51,10 @@ export class RemoteFiles implements FileClient {
   }
 
   find(saltenv: string, path: string): MaybePromise<ServedFile | undefined> {
-    return andThen(this.#environment(saltenv), ({ entries }) => {
+    return andThen(this.#environment(saltenv), ({ entries, revision }) => {
       const entry = entries.get(normalizeServedPath(path) ?? '');
-      if (entry && !this.#files.has(entry)) this.#files.set(entry, this.#served(saltenv, entry));
+      if (entry && !this.#files.has(entry))
+        this.#files.set(entry, this.#served({ saltenv, path: entry[0], revision }, entry));
       return entry && this.#files.get(entry);
     });
   }
@@ -57,9 +62,11 @@ export class RemoteFiles implements FileClient {
   #environment(saltenv: string): MaybePromise<Environment> {
     const known = this.#environments.get(saltenv);
     if (known) return known;
-    const fetched = this.request('files.manifest', { saltenv }).then(({ files, symlinks, ...folders }) => {
+    const fetched = this.request('files.manifest', { saltenv }).then((manifest) => {
+      const { files, symlinks, revision, warnings = [], ...folders } = manifest;
+      for (const warning of warnings) this.warn(warning);
       const listing = { ...folders, files: files.map(([path]) => path), symlinks: new Map(symlinks) };
-      const environment = { listing, entries: new Map(files.map((entry) => [entry[0], entry])) };
+      const environment = { listing, revision, entries: new Map(files.map((entry) => [entry[0], entry])) };
       this.#environments.set(saltenv, environment);
       return environment;
     });
@@ -68,19 +75,19 @@ export class RemoteFiles implements FileClient {
     return fetched;
   }
 
-  #served(saltenv: string, [path, size, mode, listedHash]: Manifest['files'][number]): ServedFile {
+  #served(file: Wanted, [path, size, mode, listedHash]: Manifest['files'][number]): ServedFile {
     let [hash, local]: [string | null, string | undefined] = [listedHash, undefined];
     const currentHash = () =>
-      hash ?? this.request('files.hash', { saltenv, path }).then((found) => (hash = found ?? vanished(path)));
+      hash ?? this.request('files.hash', file).then((found) => (hash = found ?? vanished(path)));
     const fetch = async () => {
       // The file may have changed on the master since the manifest; from here on the job sees what it really got.
-      hash = await this.#download(saltenv, path);
+      hash = await this.#download(file);
       return (local = join(this.cacheFolder, hash));
     };
     const localPath = () =>
       local ??
       andThen(currentHash(), (wanted) => (this.#holds(wanted) ? (local = join(this.cacheFolder, wanted)) : fetch()));
-    return { size, mode, hash: currentHash, localPath, read: () => andThen(localPath(), (file) => readFileSync(file)) };
+    return { size, mode, hash: currentHash, localPath, read: () => andThen(localPath(), (each) => readFileSync(each)) };
   }
 
   /** Content is checked when it is used and so need not be synced when it is written. */
@@ -93,12 +100,12 @@ export class RemoteFiles implements FileClient {
     return digest.digest('hex') === hash;
   }
 
-  async #download(saltenv: string, path: string): Promise<string> {
+  async #download(file: Wanted): Promise<string> {
     mkdirSync(this.cacheFolder, { recursive: true, mode: 0o700 });
     const draft = join(this.cacheFolder, randomUUID());
     try {
       for (let attempt = 0; attempt < DOWNLOAD_ATTEMPTS; attempt++) {
-        const hash = await this.#copyTo(draft, saltenv, path);
+        const hash = await this.#copyTo(draft, file);
         if (hash === undefined) continue;
         renameSync(draft, join(this.cacheFolder, hash));
         return hash;
@@ -106,17 +113,20 @@ export class RemoteFiles implements FileClient {
     } finally {
       rmSync(draft, { force: true });
     }
-    throw new BrineError('source.unreachable', `salt://${path} keeps changing on the master while it is being fetched`);
+    throw new BrineError(
+      'source.unreachable',
+      `salt://${file.path} keeps changing on the master while it is being fetched`,
+    );
   }
 
   /** Returns the hash, or undefined if the file changed on the way. */
-  async #copyTo(draft: string, saltenv: string, path: string): Promise<string | undefined> {
+  async #copyTo(draft: string, file: Wanted): Promise<string | undefined> {
     const descriptor = openSync(draft, 'w', 0o600);
     try {
       const digest = createHash('sha256');
       let firstVersion: string | undefined;
       for (let offset = 0; ;) {
-        const { data, size, version } = (await this.request('files.read', { saltenv, path, offset })) ?? vanished(path);
+        const { data, size, version } = (await this.request('files.read', { ...file, offset })) ?? vanished(file.path);
         if (version !== (firstVersion ??= version)) return undefined;
         writeFileSync(descriptor, data);
         digest.update(data);

@@ -18,7 +18,7 @@ export function sourcesThrough(request: Requester<JobRequests>, config: Config, 
   if (!hasMaster(config)) return localSources(config, log);
   let masterOpts: Promise<Dict> | undefined;
   const remote: Pick<Sources, 'files' | 'pillar' | 'masterOpts' | 'externalTop'> = {
-    files: () => new RemoteFiles(request, contentFolder(config)),
+    files: () => new RemoteFiles(request, contentFolder(config), (message) => log.warning(message)),
     async pillar({ grains }, wanted) {
       const { override, ...environments } = withOwnEnvironments(config, wanted);
       const compiled = await request('pillar.compile', {

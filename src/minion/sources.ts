@@ -5,7 +5,7 @@ import type { Host, PillarRequest } from '../contract/context.ts';
 import type { FileClient } from '../files/client.ts';
 import { Dict, type Value } from '../lang/values.ts';
 import type { PillarSubject } from '../runtime/pillar.ts';
-import { fileRoots } from '../runtime/roots.ts';
+import { servedFiles } from '../runtime/served-files.ts';
 import type { Logger } from '../system/log.ts';
 
 export interface Sources extends Pick<Host, 'masterOpts' | 'externalTop' | 'revokeKey' | 'mine' | 'peers'> {
@@ -27,7 +27,7 @@ export function hasMaster(config: Config): boolean {
 
 export function localSources(config: Config, log: Logger): Sources {
   return {
-    files: () => fileRoots(config.opts),
+    files: () => servedFiles(config, log),
     async pillar(subject, request) {
       const { compileOwnPillar } = await import('../runtime/pillar.ts');
       return compileOwnPillar(config, log, subject, withOwnEnvironments(config, request));

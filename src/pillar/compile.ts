@@ -1,6 +1,7 @@
 // Compiles one minion's pillar. On a master the id, the grains and the whole request come from that minion.
 import { setting } from '../config/settings.ts';
 import type { Context, PillarRequest } from '../contract/context.ts';
+import { mayHoldGitLogin } from '../git/used.ts';
 import { str } from '../lang/repr.ts';
 import { traverse } from '../lang/traverse.ts';
 import { asList, deepCopy, Dict, dict, type Value } from '../lang/values.ts';
@@ -67,7 +68,9 @@ async function assemble(given: Context, request: PillarRequest, assembly: Assemb
   if (configured.size > 0) pillar = assembly.merge(configured, pillar);
 
   if (setting(opts, 'pillar_opts')) {
-    const shown = [...deepCopy(opts)].filter(([key]) => key !== 'database' && key !== 'grains');
+    const shown = [...deepCopy(opts)].filter(
+      ([key, value]) => key !== 'database' && key !== 'grains' && !mayHoldGitLogin(key, value),
+    );
     pillar.set('master', new Dict(shown).set('saltversion', SALT_VERSION));
   }
   await decrypt(context, assembly, assembly.merge(pillar, override));

@@ -9,7 +9,8 @@ import { newJid } from '../system/jid.ts';
 import type { Logger } from '../system/log.ts';
 import { newJob } from './execute.ts';
 import { createRegistry } from './registry.ts';
-import { fileRoots, pillarRoots } from './roots.ts';
+import { pillarRoots } from './roots.ts';
+import { servedFiles } from './served-files.ts';
 
 function refuse(): never {
   throw new BrineError('unsupported', 'this function cannot be used while pillar is being compiled');
@@ -46,7 +47,7 @@ function pillarContext(
     pillar: new Dict(),
     saltenv,
     files: pillarRoots(config.opts),
-    functionFiles: fileRoots(config.opts),
+    functionFiles: servedFiles(config, log),
     registry: createRegistry(config.opts),
     log,
     environment: { ...process.env },

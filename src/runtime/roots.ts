@@ -5,16 +5,20 @@ import { fnmatch } from '../lang/fnmatch.ts';
 import { compileRegex } from '../lang/regex.ts';
 import type { Dict } from '../lang/values.ts';
 
-export function fileRoots(opts: Dict, options: RootOptions = {}): RootFiles {
+export function ignoredBy(opts: Dict): (path: string) => boolean {
   const globs = setting(opts, 'file_ignore_glob');
   const patterns = setting(opts, 'file_ignore_regex').map((pattern) => compileRegex(pattern));
   const matches = (path: string) =>
     globs.some((glob) => fnmatch(path, glob)) || patterns.some((pattern) => pattern.search(path));
+  // Salt's documented patterns, such as `/\.git($|/)`, expect a slash before the first name too.
+  return (path) => matches(path) || matches(`/${path}`);
+}
+
+export function fileRoots(opts: Dict, options: RootOptions = {}): RootFiles {
   return new RootFiles(setting(opts, 'file_roots'), {
     followSymlinks: setting(opts, 'fileserver_followsymlinks'),
     ignoreSymlinks: setting(opts, 'fileserver_ignoresymlinks'),
-    // Salt's documented patterns, such as `/\.git($|/)`, expect a slash before the first name too.
-    isIgnored: (path) => matches(path) || matches(`/${path}`),
+    isIgnored: ignoredBy(opts),
     ...options,
   });
 }

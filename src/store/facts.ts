@@ -6,6 +6,7 @@ type Fact =
   | 'schema'
   | 'master_identity'
   | 'survey_wanted_at'
+  | 'git_update_wanted'
   | 'present'
   | 'present_at'
   | 'extensions'

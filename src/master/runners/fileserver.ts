@@ -1,12 +1,21 @@
 // The `fileserver` runner: what minions can fetch.
 import { Param, p } from '../../contract/params.ts';
-import { asList, Dict, dict, type Value } from '../../lang/values.ts';
+import type { Backend } from '../../git/used.ts';
+import { Dict, type Value } from '../../lang/values.ts';
 import type { Manifest } from '../../link/protocol.ts';
-import { defineRunner } from './declare.ts';
+import { defineRunner, type RunnerContext } from './declare.ts';
 
-const backend = new Param("'roots', the only backend", (value) =>
-  asList(value).every((name) => name === 'roots') ? null : undefined,
-).default(null);
+/** A name with a dash before it leaves that backend out. */
+export const backend = new Param("a list of 'roots' and 'gitfs'", (value) => {
+  const names = p.textList.read(value)?.flatMap((each) => each.split(',').map((name) => name.trim()));
+  const known = names?.map((name) => name.replace(/git$/, 'gitfs'));
+  return known?.every((name) => /^-?(roots|gitfs)$/.test(name)) ? known : undefined;
+}).default([]);
+
+export function chosenBackends({ files }: RunnerContext, names: readonly string[]): Backend[] {
+  const wantsAll = names.every((name) => name.startsWith('-'));
+  return files.backends.filter((name) => (wantsAll || names.includes(name)) && !names.includes(`-${name}`));
+}
 
 function listing(name: string, what: string, pick: (manifest: Manifest) => Value) {
   return defineRunner({
@@ -14,7 +23,8 @@ function listing(name: string, what: string, pick: (manifest: Manifest) => Value
     doc: `List the ${what} of an environment.`,
     example: `fileserver.${name} saltenv=prod`,
     params: { saltenv: p.text.default('base'), backend },
-    run: async ({ files }, { saltenv }) => pick(await files.manifest(saltenv)),
+    run: async (context, args) =>
+      pick(await context.files.manifestOf(args.saltenv, chosenBackends(context, args.backend))),
   });
 }
 
@@ -23,22 +33,18 @@ const envs = defineRunner({
   doc: 'List the environments.',
   example: 'fileserver.envs',
   params: { backend, sources: p.bool.default(false) },
-  run: ({ files }, { sources }) =>
-    sources ? dict({ roots: files.environments().sort() }) : files.environments().sort(),
-});
-
-const update = defineRunner({
-  name: 'fileserver.update',
-  doc: 'Returns True: the roots are read afresh for every job, so they are always up to date.',
-  example: 'fileserver.update',
-  params: { backend },
-  run: () => true,
+  async run(context, args) {
+    const backends = chosenBackends(context, args.backend);
+    const namesIn = async (those: Backend[]) => (await context.files.environments(those)).sort();
+    if (!args.sources) return namesIn(backends);
+    return new Dict(await Promise.all(backends.map(async (name) => [name, await namesIn([name])] as const)));
+  },
 });
 
 const clear = defineRunner({
   name: 'fileserver.clear_file_list_cache',
-  aliases: ['fileserver.clear_cache', 'fileserver.clear_lock', 'fileserver.lock'],
-  doc: 'Returns an empty dict: the roots have no cached listings and no locks.',
+  aliases: ['fileserver.clear_lock', 'fileserver.lock'],
+  doc: 'Returns an empty dict: no listing is cached, and no lock outlives its process.',
   example: 'fileserver.clear_file_list_cache',
   params: { saltenv: p.notNeeded, backend, remote: p.notNeeded },
   run: () => new Dict(),
@@ -46,7 +52,6 @@ const clear = defineRunner({
 
 export const fileserverRunners = [
   envs,
-  update,
   clear,
   listing('file_list', 'files', ({ files }) => files.map(([path]) => path)),
   listing('dir_list', 'directories', ({ directories }) => directories),

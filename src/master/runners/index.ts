@@ -19,6 +19,7 @@ import { clusterRunners } from './cluster.ts';
 import { defineRunner, type Runner, type RunnerContext } from './declare.ts';
 import { eventRunners } from './event.ts';
 import { fileserverRunners } from './fileserver.ts';
+import { gitRunners } from './git.ts';
 import { jobControlRunners } from './job-control.ts';
 import { jobsRunners } from './jobs.ts';
 import { manageRunners } from './manage.ts';
@@ -47,6 +48,7 @@ const ALL: readonly Runner[] = [
   ...clusterRunners,
   ...eventRunners,
   ...fileserverRunners,
+  ...gitRunners,
   ...jobsRunners,
   ...jobControlRunners,
   ...manageRunners,

@@ -9,6 +9,7 @@ import { decryptGpg } from '../../render/gpg.ts';
 import { type Assembly, PlainPillarError } from '../assembly.ts';
 import { cmdJson, cmdYaml } from './command.ts';
 import { fileTree } from './file-tree.ts';
+import { git } from './git.ts';
 import { mergeOwnSource } from './own.ts';
 import { puppet } from './puppet.ts';
 import { defineSource, type ExternalSource } from './source.ts';
@@ -24,7 +25,7 @@ const gpg = defineSource({
   },
 });
 
-const SOURCES: readonly ExternalSource[] = [cmdJson, cmdYaml, fileTree, gpg, puppet, stack];
+const SOURCES: readonly ExternalSource[] = [cmdJson, cmdYaml, fileTree, git, gpg, puppet, stack];
 
 /** Changes `context.pillar`. */
 export async function mergeExternalPillar(context: Context, assembly: Assembly): Promise<void> {

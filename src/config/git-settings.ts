@@ -1,0 +1,53 @@
+// The settings of gitfs and git_pillar. A remote's own options have the same names, without the prefix.
+import { amount, define, flag, list, text, texts } from './setting-kinds.ts';
+
+const REF_TYPES = ['branch', 'tag', 'sha'];
+const refTypes = define(`a list of ${REF_TYPES.join(', ')}`, (value) => {
+  const types = texts([]).read(value);
+  return types?.every((type) => REF_TYPES.includes(type)) ? types : undefined;
+});
+
+const SHARED_OPTIONS = {
+  base: text('master'),
+  fallback: text(''),
+  root: text(''),
+  refspecs: texts(['+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*']),
+  update_interval: amount(60),
+  timeout: amount(60),
+  user: text(''),
+  password: text(''),
+  insecure_auth: flag(false),
+  ssl_verify: flag(true),
+  privkey: text(''),
+  pubkey: text(''),
+  passphrase: text(''),
+  known_hosts: text(''),
+};
+
+export const GITFS_OPTIONS = {
+  ...SHARED_OPTIONS,
+  mountpoint: text(''),
+  ref_types: refTypes(REF_TYPES),
+  disable_saltenv_mapping: flag(false),
+  saltenv_whitelist: texts([]),
+  saltenv_blacklist: texts([]),
+};
+
+export const GIT_PILLAR_OPTIONS = { ...SHARED_OPTIONS, env: text('') };
+
+function prefixed<Prefix extends string, Options extends object>(prefix: Prefix, options: Options) {
+  return Object.fromEntries(Object.entries(options).map(([name, kind]) => [prefix + name, kind])) as {
+    [Name in keyof Options & string as `${Prefix}${Name}`]: Options[Name];
+  };
+}
+
+export const GIT_SETTINGS = {
+  fileserver_backend: texts(['roots']),
+  fileserver_events: flag(false),
+  gitfs_remotes: list([]),
+  gitfs_saltenv: list([]),
+  ...prefixed('gitfs_', GITFS_OPTIONS),
+  git_pillar_branch: text('master'),
+  git_pillar_includes: flag(true),
+  ...prefixed('git_pillar_', GIT_PILLAR_OPTIONS),
+};

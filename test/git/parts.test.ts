@@ -1,0 +1,111 @@
+import { createHash } from 'node:crypto';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { loadConfig } from '../../src/config/load.ts';
+import { saveBatch } from '../../src/git/blobs.ts';
+import { Gitfs } from '../../src/git/gitfs.ts';
+import { gitfsRemotes, pillarRemotes } from '../../src/git/remotes.ts';
+import { takeLogin } from '../../src/git/url.ts';
+import { Revisions } from '../../src/master/revisions.ts';
+import { Repository } from '../helpers/git.ts';
+
+function scratch({ onTestFinished }) {
+  const folder = mkdtempSync(join(tmpdir(), 'brine-git-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+function optsOf(folder, text) {
+  writeFileSync(join(folder, 'master'), `fileserver_backend: [gitfs]\n${text}`);
+  return loadConfig('master', folder).opts;
+}
+
+test('a login is taken out of a URL whole', () => {
+  const hosts = fc.constantFrom('example.test/a.git', 'example.test:8443/a@b.git', '[::1]:8443/a@b');
+  fc.assert(
+    fc.property(fc.string({ minLength: 1 }), fc.string(), hosts, (user, password, rest) => {
+      const written = `https://${encodeURIComponent(user)}:${encodeURIComponent(password)}@${rest}`;
+      expect(takeLogin(written)).toEqual({ url: `https://${rest}`, login: { user, password } });
+      expect(takeLogin(`https://${rest}`)).toEqual({ url: `https://${rest}`, login: undefined });
+    }),
+    { seed: 7 },
+  );
+  for (const password of ['a/b', 'a@b', 'a:b%'])
+    expect(takeLogin(`https://me:${password}@host/a`)).toEqual({
+      url: 'https://host/a',
+      login: { user: 'me', password },
+    });
+  expect(takeLogin('ssh://git:secret@host/a').url).toBe('ssh://git@host/a');
+  expect(takeLogin('git@host:a.git').url).toBe('git@host:a.git');
+});
+
+test("git's batch output is unpacked wherever it is split", async (context) => {
+  const root = scratch(context);
+  const blobs = fc.array(fc.uint8Array({ maxLength: 40 }).map(Buffer.from), { maxLength: 4 });
+  const property = fc.asyncProperty(blobs, fc.integer({ min: 1, max: 30 }), async (contents, size) => {
+    const folder = mkdtempSync(join(root, 'case'));
+    const parts = contents.flatMap((content, id) => [`${id} blob ${content.length}\n`, content, '\nff missing\n']);
+    const output = Buffer.concat(parts.map((part) => Buffer.from(part)));
+    async function* chunks() {
+      for (let at = 0; at < output.length; at += size) yield output.subarray(at, at + size);
+    }
+    await saveBatch(chunks(), folder);
+    expect(readdirSync(folder).map((name) => readFileSync(join(folder, name)))).toEqual(contents);
+  });
+  await fc.assert(property, { seed: 7 });
+});
+
+test.for([
+  ['gitfs_remotes:\n  - /a:\n    - mountpont: x', "master:4: a git remote has no option 'mountpont'. Did you mean"],
+  ['gitfs_remotes:\n  - /a:\n    - password hunter2', "master:4: a git remote has no option 'password'."],
+  ['gitfs_remotes:\n  - /a:\n    - ssl_verify: maybe', "master:4: the option 'ssl_verify' must be True or False"],
+  ['gitfs_remotes:\n  - /a:\n    - root: ../b', "master:3: '../b' leads out of the tree"],
+  ['gitfs_remotes:\n  - --upload-pack=id', "master:3: '--upload-pack=id' is not the address"],
+  [
+    'gitfs_remotes:\n  - http://host/a: [user: me, password: hunter2]',
+    'master:3: http://host/a would get its password',
+  ],
+  ['ext_pillar:\n  - git:\n    - master /a root=b', 'master:4: options go under the remote'],
+])('a mistake in a remote is named with its place: %j', ([text, message], context) => {
+  const opts = optsOf(scratch(context), text);
+  expect(() => [gitfsRemotes(opts), pillarRemotes(opts)]).toThrow(message);
+});
+
+test('a minion can name only commits that a master has served for that environment', () => {
+  const commits = [['remote', 'a'.repeat(40)]];
+  const revision = new Revisions('one').seal('base', commits);
+  expect(new Revisions('one').open('base', revision)).toEqual(commits);
+  expect(() => new Revisions('one').open('dev', revision)).toThrow('has served');
+  expect(() => new Revisions('two').open('base', revision)).toThrow('has served');
+  expect(() => new Revisions('one').open('base', revision.replace('aaaa"', 'aaab"'))).toThrow('has served');
+});
+
+test('a mirror gets over damaged content and an abandoned lock, and serves commits only as allowed', async (context) => {
+  const folder = scratch(context);
+  const repository = new Repository(context, join(folder, 'tree'));
+  const first = repository.commit({ motd: 'one' });
+  const open = (more = '') =>
+    new Gitfs(gitfsRemotes(optsOf(folder, `gitfs_remotes: [${repository.folder}]\n${more}`)), folder);
+  const read = async (files, saltenv) => (await (await files.find(saltenv, 'motd'))?.read())?.toString();
+  const early = open();
+  expect(await read(early, 'base')).toBe('one');
+
+  const [mirror] = early.mirrors;
+  const lock = join(mirror.repository, 'refs/remotes/origin/master.lock');
+  writeFileSync(lock, '');
+  repository.commit({ motd: 'two' });
+  expect((await mirror.update()).problem).toContain('master.lock');
+  utimesSync(lock, 0, 0);
+  expect((await mirror.update()).problem).toBeUndefined();
+  writeFileSync(join(mirror.blobs.folder, createHash('sha1').update('blob 3\0two').digest('hex')), '\0\0\0');
+  expect([await read(early, 'base'), await read(open(), 'base')]).toEqual(['one', 'two']);
+
+  expect(await read(open(), first.slice(0, 8))).toBe('one');
+  expect(await read(open(), 'master~1')).toBeUndefined();
+  expect(await read(open('gitfs_ref_types: [branch]'), first)).toBeUndefined();
+  expect(await read(open('gitfs_saltenv_whitelist: [base]'), first)).toBeUndefined();
+  expect(await read(open('gitfs_fallback: master'), 'nowhere')).toBe('two');
+});
