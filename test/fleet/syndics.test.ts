@@ -36,6 +36,7 @@ describe.concurrent('syndics', () => {
     await top.reaches(slow, 'web3', 'cancelled');
     const [above, below] = await Promise.all([top, masters.site].map((master) => master.runner('jobs.list_job', slow)));
     expect(below).toEqual(above);
+    expect(below).toMatchObject({ User: expect.any(String), Origin: expect.any(String) });
 
     const late = await top.submit('--deadline', '1s', 'web3', 'cmd.run', 'sleep 60');
     expect(await top.reaches(late, 'web3', 'timed_out')).toMatchObject({ failure: { code: 'job.deadline' } });
