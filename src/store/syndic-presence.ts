@@ -1,4 +1,5 @@
 // Which connection speaks for a syndic. While none does, the minions behind it count as away.
+import { sql } from 'kysely';
 import { dict } from '../lang/values.ts';
 import { settle, lost } from './assignments.ts';
 import { appendEvent } from './events.ts';
@@ -85,10 +86,15 @@ export async function recordSyndicDeparture(
     .set({ ...gone, left_reason: reason })
     .where('id', '=', id)
     .execute();
-  await db
-    .updateTable('minions')
-    .set({ ...gone, left_reason: `its syndic ${id} is not connected (${reason})`, ...(!byMaster && { master: null }) })
-    .where('syndic', '=', id)
+  const [behind, cause] = [db.updateTable('minions').where('syndic', '=', id), `its syndic ${id} is not connected`];
+  // Those that were away already may be back by now, for all that this master knows.
+  await behind
+    .set({ left_reason: sql`${`${cause} (${reason}), and before that `} || left_reason` })
+    .where('left_at', 'is not', null)
+    .where(sql<boolean>`substr(left_reason, 1, length(${cause})) != ${cause}`)
+    .execute();
+  await behind
+    .set({ ...gone, left_reason: `${cause} (${reason})`, ...(!byMaster && { master: null }) })
     .where('left_at', 'is', null)
     .execute();
   await touchRoster(transaction);

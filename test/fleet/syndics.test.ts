@@ -16,7 +16,7 @@ describe.concurrent('syndics', () => {
     const site = { minions: { web3: { grains: { role: 'db' } } } };
     const tree = { minions: ['web1'], syndics: { region: { minions: ['web2'], syndics: { site } } } };
     const pillar = { 'pillar/top.sls': 'base: {web3: [rack]}', 'pillar/rack.sls': 'rack: r7' };
-    const { fleet, top, masters } = await startHierarchy(t, tree, pillar);
+    const { fleet, top, masters, minions } = await startHierarchy(t, tree, pillar);
     expect(await top.call('*', 'test.ping')).toEqual({ web1: true, web2: true, web3: true });
     expect(await top.call('-C', 'G@role:db and I@rack:r7', 'grains.setval', 'tier', 'gold')).toEqual({
       web3: { tier: 'gold' },
@@ -49,10 +49,11 @@ describe.concurrent('syndics', () => {
     expect(fleet.lines('batch')).toHaveLength(2);
     expect(Object.keys(await masters.region.runner('jobs.lookup_jid', batch))).toEqual(['web2', 'web3']);
 
-    await masters.site.stop();
+    await minions.web3.stop();
     await hasAway(top, 'web3');
+    await masters.site.stop();
     const answers = await top.call('-t', '2', '*', 'test.ping');
-    expect(answers).toEqual({ web1: true, web2: true, web3: expect.stringMatching(/Not connected/) });
+    expect(answers).toEqual({ web1: true, web2: true, web3: expect.stringMatching(/its syndic site is not connected .* before that the minion was stopped/) });
   });
 
   test('serve their minions while cut off, and catch up with nothing lost or run twice', async (t) => {
