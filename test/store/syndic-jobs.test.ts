@@ -4,11 +4,13 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { encodeValue } from '../../src/link/codec.ts';
+import { Resolver } from '../../src/link/resolver.ts';
 import * as machine from '../../src/store/assignments.ts';
 import { cancelJob } from '../../src/store/cancellations.ts';
 import { eventsAfter } from '../../src/store/events.ts';
 import { answerOfEvent, createJob } from '../../src/store/jobs.ts';
 import { enrolMinion } from '../../src/store/minions.ts';
+import { postgresEngine } from '../../src/store/postgres.ts';
 import { recordArrival } from '../../src/store/presence.ts';
 import { cancelRelayed, runningRelayed, takeRelayedJob } from '../../src/store/relayed-jobs.ts';
 import { sqliteEngine } from '../../src/store/sqlite.ts';
@@ -17,6 +19,7 @@ import * as upper from '../../src/store/syndic-jobs.ts';
 import { applyRoster } from '../../src/store/syndic-minions.ts';
 import { recordSyndicArrival, recordSyndicDeparture } from '../../src/store/syndic-presence.ts';
 import { scratch } from '../helpers/context.ts';
+import { startPostgres } from '../helpers/servers.ts';
 
 const [TTL, LOST_AFTER, SKEW] = [1000, 5000, 777_000];
 const SPEC = { fun: 'cmd.run', arg: [], tgt: '*', tgtType: 'glob', user: 'test', metadata: null };
@@ -139,8 +142,9 @@ class World {
 const STEPS = 'submit submit cancel connect connect disconnect wipe relay relay relay start start finish report report wait wait';
 const step = fc.tuple(fc.constantFrom(...STEPS.split(' ')), fc.nat(2));
 
-test('through a syndic no job starts twice or late, every status is true, and every job ends', async (t) => {
-  const stores = await Promise.all([0, 1].map(() => Store.open(sqliteEngine(join(scratch(), 'brine.db')))));
+test.for(['upper', 'lower'])('no job starts twice or late, every status is true, and every job ends (%s on PostgreSQL)', async (side, t) => {
+  const engines = [await postgresEngine((await startPostgres(t)).url, new Resolver(() => {})), sqliteEngine(join(scratch(), 'brine.db'))];
+  const stores = await Promise.all((side === 'upper' ? engines : engines.reverse()).map((engine) => Store.open(engine)));
   t.onTestFinished(() => Promise.all(stores.map((store) => store.close())));
   const seen = new Set();
   const play = async (sides, steps) => {
@@ -158,7 +162,7 @@ test('through a syndic no job starts twice or late, every status is true, and ev
   const holds = (steps) => stores[0].write((top) => stores[1].write((lower) => play([top, lower], steps)));
   await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 15, maxLength: 40 }), holds), {
     seed: 6,
-    numRuns: 40,
+    numRuns: 15,
   });
   expect([...seen].sort()).toEqual(['cancelled', 'expired', 'lost', 'queued', 'running', 'sent', 'succeeded']);
 });
