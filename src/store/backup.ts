@@ -21,6 +21,7 @@ const TABLES: Readonly<Record<keyof Schema, readonly string[]>> = {
   minion_keys: ['id', 'state'],
   join_tokens: ['hash'],
   minions: ['id'],
+  roster_changes: ['seq'],
   syndics: ['id'],
   syndic_conflicts: ['syndic', 'minion'],
   jobs: ['jid'],

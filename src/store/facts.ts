@@ -11,7 +11,6 @@ type Fact =
   | 'present_at'
   | 'extensions'
   | 'extensions_digest'
-  | 'roster_revision'
   | `syndic_${'journal' | 'credentials' | 'ancestors' | 'uplink'}`;
 
 export async function readFact(db: Db, name: Fact): Promise<string | undefined> {

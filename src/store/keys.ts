@@ -109,7 +109,7 @@ async function dismiss(transaction: Transaction, id: string, why: string): Promi
   transaction.news.standings.add(id);
   await abandonJobs(transaction, id, why);
   await dismissSyndic(transaction, id);
-  await touchRoster(transaction);
+  await touchRoster(transaction, [id]);
 }
 
 async function countUnaccepted(db: Db): Promise<number> {

@@ -5,7 +5,7 @@ import { addAccess } from './access-migration.ts';
 import type { Engine } from './engine.ts';
 import { addJoinTokens } from './join-tokens-migration.ts';
 import type { Db } from './schema.ts';
-import { addSyndics } from './syndic-migration.ts';
+import { addRosterChanges, addSyndics } from './syndic-migration.ts';
 
 const required = (column: ColumnDefinitionBuilder) => column.notNull();
 const primary = (column: ColumnDefinitionBuilder) => column.primaryKey().notNull();
@@ -140,7 +140,7 @@ async function addAutomation(db: Db, { types }: Engine): Promise<void> {
   await sql`create index assignments_to_cancel on assignments (status) where cancel_at is not null`.execute(db);
 }
 
-const STEPS = [createTables, addAutomation, addSyndics, addJoinTokens, addAccess];
+const STEPS = [createTables, addAutomation, addSyndics, addJoinTokens, addAccess, addRosterChanges];
 
 export const SCHEMA_VERSION = STEPS.length;
 

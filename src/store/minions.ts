@@ -22,7 +22,7 @@ export async function enrolMinion(transaction: Transaction, id: string): Promise
     .values(row)
     .onConflict((conflict) => conflict.doNothing())
     .execute();
-  await touchRoster(transaction);
+  await touchRoster(transaction, [id]);
 }
 
 /** Fires the `start` event once for each run of the daemon. */
@@ -57,7 +57,7 @@ export async function storeMinionData(
     .set({ ...data, data_stamp: randomUUID() })
     .where('id', '=', id)
     .execute();
-  await touchRoster(transaction);
+  await touchRoster(transaction, [id]);
 }
 
 export async function clearMinionData(
@@ -68,7 +68,7 @@ export async function clearMinionData(
   const { db } = transaction;
   const cleared = { ...Object.fromEntries(kinds.map((kind) => [kind, null])), data_stamp: randomUUID() };
   for (const chunk of inChunks(ids)) await db.updateTable('minions').set(cleared).where('id', 'in', chunk).execute();
-  await touchRoster(transaction);
+  await touchRoster(transaction, ids);
 }
 
 /** Sorted by id. Only the kinds of data named are read. */

@@ -64,7 +64,7 @@ export async function recordArrival(
   }
   const epoch = before.epoch + 1;
   await update.set({ ...arrival, epoch, left_at: null, left_reason: null, last_seen: now }).execute();
-  await touchRoster(transaction);
+  await touchRoster(transaction, [id]);
   if (before.left_at === null) news.standings.add(id);
   return { epoch, clone, hasData: Boolean(before.hasGrains && before.hasPillar) };
 }
@@ -101,7 +101,7 @@ export async function recordDeparture(
     minion: id,
     origin: `/${id}/${epoch}`,
   });
-  await touchRoster(transaction);
+  await touchRoster(transaction, [id]);
   news.hasDepartures = true;
 }
 

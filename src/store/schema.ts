@@ -76,6 +76,8 @@ export interface Schema {
     /** The identity of its store. */
     journal: string;
   };
+  /** The latest changes to `minions`, numbered without gaps. Each names its ids with commas between, or null for any. */
+  roster_changes: { seq: number; minions: string | null };
   /** An id that a syndic has a minion for, and that something else has too. */
   syndic_conflicts: { syndic: string; minion: string; reason: string };
   jobs: {

@@ -1,4 +1,4 @@
-// The schema step for syndics.
+// The schema steps for syndics.
 import { type ColumnDefinitionBuilder, sql } from 'kysely';
 import type { Engine } from './engine.ts';
 import type { Db } from './schema.ts';
@@ -39,4 +39,12 @@ export async function addSyndics(db: Db, { types }: Engine): Promise<void> {
     .execute();
   await sql`create index minions_by_syndic on minions (syndic, left_at, id) where syndic is not null`.execute(db);
   await sql`create index assignments_by_syndic on assignments (syndic, status) where syndic is not null`.execute(db);
+}
+
+export async function addRosterChanges(db: Db, { types }: Engine): Promise<void> {
+  await db.schema
+    .createTable('roster_changes')
+    .addColumn('seq', 'bigint', (column) => column.primaryKey().notNull())
+    .addColumn('minions', sql.raw(types.text))
+    .execute();
 }

@@ -92,8 +92,8 @@ export async function applyRoster(
       if (away) news.hasDepartures = true;
       if (!data && held.get(id)?.data_stamp !== stamp) outcome.wanted.push(id);
     }
+    await touchRoster(transaction, ids);
   }
-  await touchRoster(transaction);
   return outcome;
 }
 
@@ -136,7 +136,7 @@ export async function removeMinions(transaction: Transaction, ids: readonly stri
       .execute();
     for (const { minion } of busy) await abandonJobs(transaction, minion, why);
   }
-  if (ids.length > 0) await touchRoster(transaction);
+  await touchRoster(transaction, ids);
 }
 
 /** The syndic no longer has these minions. */
@@ -149,7 +149,7 @@ export async function forgetMinions(transaction: Transaction, syndic: string, id
       syndic,
       chunk.map((minion) => ({ minion, reason: null })),
     );
-  await touchRoster(transaction);
+  await touchRoster(transaction, ids);
 }
 
 export async function syndicOf(db: Db, id: string): Promise<string | null | undefined> {

@@ -135,4 +135,6 @@ export async function dismissSyndic(transaction: Transaction, id: string): Promi
     behind.map((row) => row.id),
     `The key of its syndic ${id} is no longer accepted.`,
   );
+  // Its conflicts have ended too, and they were about others' minions.
+  await touchRoster(transaction);
 }

@@ -53,7 +53,11 @@ describe.concurrent('syndics', () => {
     await hasAway(top, 'web3');
     await masters.site.stop();
     const answers = await top.call('-t', '2', '*', 'test.ping');
-    expect(answers).toEqual({ web1: true, web2: true, web3: expect.stringMatching(/its syndic site is not connected .* before that the minion was stopped/) });
+    expect(answers).toEqual({
+      web1: true,
+      web2: true,
+      web3: expect.stringMatching(/its syndic site is not connected .* before that the minion was stopped/),
+    });
   });
 
   test('serve their minions while cut off, and catch up with nothing lost or run twice', async (t) => {
@@ -101,14 +105,19 @@ describe.concurrent('syndics', () => {
     const [above, below] = await Promise.all([startPostgres(t), startPostgres(t)]);
     const fleet = new Fleet(t);
     const tops = [];
-    for (const name of ['first', 'second']) tops.push(await fleet.master({ database: above.url, order_masters: true }, name));
+    for (const name of ['first', 'second'])
+      tops.push(await fleet.master({ database: above.url, order_masters: true }, name));
     const [first, top] = await Promise.all(tops.map((master) => master.start().ready()));
     const members = [];
     for (const name of ['left', 'right']) {
       // The first member's minion gives the whole cluster its id and key.
       fleet.write({ [`${name}/minion`]: `id: ${name}-host\nroot_dir: @/${name}\n` });
       members.push(
-        await (await fleet.master({ database: below.url, syndic_master: [first.address, top.address] }, name)).start().ready(),
+        await (
+          await fleet.master({ database: below.url, syndic_master: [first.address, top.address] }, name)
+        )
+          .start()
+          .ready(),
       );
     }
     const [left, right] = members;
@@ -138,7 +147,9 @@ describe.concurrent('syndics', () => {
     };
     const older = await top.submit('web1', 'cmd.run', gated(fleet, 'older'));
     await top.reaches(older, 'web1', 'running');
-    await Promise.all([top, masters.region].map((master) => master.runner('store.backup', fleet.path(`${master.name}.gz`))));
+    await Promise.all(
+      [top, masters.region].map((master) => master.runner('store.backup', fleet.path(`${master.name}.gz`))),
+    );
     const newer = await top.submit('--ttl', '1h', 'web1', 'cmd.run', gated(fleet, 'newer'));
     await top.reaches(newer, 'web1', 'running');
 
@@ -155,7 +166,7 @@ describe.concurrent('syndics', () => {
   test('that share an id are reported, and it passes on when the first loses its key', async (t) => {
     const tree = { syndics: { east: { minions: { web1: { grains: { side: 'east' } } } }, west: {} } };
     const { fleet, top, masters } = await startHierarchy(t, tree);
-    fleet.minion('twin', masters.west.address, { id: 'web1', grains: { side: 'west' } }).start();
+    const twin = fleet.minion('twin', masters.west.address, { id: 'web1', grains: { side: 'west' } }).start();
     expect(await top.events('brine/syndic/west/conflict', 1)).toMatchObject([{ id: 'web1' }]);
     expect((await top.runner('manage.why', 'web1')).summary).toMatch(/east and west both have a minion web1/);
     expect(await top.call('*', 'grains.get', 'side')).toEqual({ web1: 'east' });
@@ -165,6 +176,10 @@ describe.concurrent('syndics', () => {
     await until(async () => (await top.runner('manage.syndics')).syndics.west.minions === 1);
     expect(await top.call('-G', 'side:west', 'grains.get', 'side')).toEqual({ web1: 'west' });
     expect((await top.runner('manage.syndics')).syndics).toEqual({ west: expect.objectContaining({ conflicts: {} }) });
+
+    await twin.stop();
+    await masters.west.command('brine-key', '-y', '-d', 'web1');
+    await until(async () => (await top.runner('manage.syndics')).syndics.west.minions === 0);
   });
 
   test('are refused where they would close a loop, and brine-syndic stands by', async (t) => {

@@ -24,7 +24,16 @@ import { startPostgres } from '../helpers/servers.ts';
 const [TTL, LOST_AFTER, SKEW] = [1000, 5000, 777_000];
 const SPEC = { fun: 'cmd.run', arg: [], tgt: '*', tgtType: 'glob', user: 'test', metadata: null };
 const ARRIVAL = { master: 'm', address: '', version: '', journal: 'j', run: 'r' };
-const ENTRY = { id: 'web', fingerprint: '', away: null, lastSeenMs: 0, address: '', version: '', conflict: null, stamp: '' };
+const ENTRY = {
+  id: 'web',
+  fingerprint: '',
+  away: null,
+  lastSeenMs: 0,
+  address: '',
+  version: '',
+  conflict: null,
+  stamp: '',
+};
 const SUCCESS = { status: 'succeeded', retcode: 0, value: encodeValue(true) };
 
 /** The minion keeps no ids, so only the two stores stand between a repeated message and a second start. */
@@ -52,6 +61,11 @@ class World {
     this.jid = await createJob(this.top(), { spec: SPEC, minions: ['web'], ttl: isPatient ? 20 * TTL : TTL });
   }
 
+  /** Random steps alone seldom take a job this far. */
+  async run() {
+    for (const action of ['submit', 'relay', 'start', 'report']) await this[action](0);
+  }
+
   async cancel() {
     if (this.jid) await cancelJob(this.top(), this.jid);
   }
@@ -64,7 +78,8 @@ class World {
   }
 
   async disconnect() {
-    if (this.syndic.epoch) await recordSyndicDeparture(this.top(), this.syndic, { reason: '', address: '', lastSeen: 0 });
+    if (this.syndic.epoch)
+      await recordSyndicDeparture(this.top(), this.syndic, { reason: '', address: '', lastSeen: 0 });
     this.syndic.epoch = undefined;
   }
 
@@ -91,7 +106,11 @@ class World {
 
   async start() {
     for (const key of await machine.claimDeliveries(this.lower(), [this.minion])) {
-      const { start_by } = await this.top().db.selectFrom('assignments').selectAll().where('jid', '=', key.jid).executeTakeFirst();
+      const { start_by } = await this.top()
+        .db.selectFrom('assignments')
+        .selectAll()
+        .where('jid', '=', key.jid)
+        .executeTakeFirst();
       assert(this.now <= start_by, 'it started late');
       this.starts.set(key.jid, (this.starts.get(key.jid) ?? 0) + 1);
       this.running.add(key.jid);
@@ -114,7 +133,8 @@ class World {
       assert(!(await upper.recordJobReport(this.top(), 'west', report)), 'another syndic answered');
       assert(await upper.recordJobReport(this.top(), 'east', report));
     }
-    for (const row of await runningRelayed(db)) await upper.recordJobReport(this.top(), 'east', { kind: 'running', jid: row.jid, minion: 'web' });
+    for (const row of await runningRelayed(db))
+      await upper.recordJobReport(this.top(), 'east', { kind: 'running', jid: row.jid, minion: 'web' });
     if (!losesReceipt) this.cursor = events.at(-1)?.seq ?? this.cursor;
   }
 
@@ -139,30 +159,43 @@ class World {
   }
 }
 
-const STEPS = 'submit submit cancel connect connect disconnect wipe relay relay relay start start finish report report wait wait';
+const STEPS =
+  'run submit submit cancel connect connect disconnect wipe relay relay relay start start finish report report wait wait';
 const step = fc.tuple(fc.constantFrom(...STEPS.split(' ')), fc.nat(2));
 
-test.for(['upper', 'lower'])('no job starts twice or late, every status is true, and every job ends (%s on PostgreSQL)', async (side, t) => {
-  const engines = [await postgresEngine((await startPostgres(t)).url, new Resolver(() => {})), sqliteEngine(join(scratch(), 'brine.db'))];
-  const stores = await Promise.all((side === 'upper' ? engines : engines.reverse()).map((engine) => Store.open(engine)));
-  t.onTestFinished(() => Promise.all(stores.map((store) => store.close())));
-  const seen = new Set();
-  const play = async (sides, steps) => {
-    for (const { db } of sides) for (const table of ['jobs', 'minions', 'syndics', 'events']) await db.deleteFrom(table).execute();
-    const world = new World(...sides);
-    await world.begin();
-    const healing = ['connect', 'relay', 'start', 'finish', 'wait', 'report'].map((action) => [action, 0]);
-    for (const [action, variant] of [...steps, ...healing]) {
-      await world[action](variant);
-      for (const status of await world.check()) seen.add(status);
-    }
-    const unsettled = ['queued', 'sent', 'running', ...(world.syndic.journal === '0' ? ['lost'] : [])];
-    assert.deepEqual((await world.check()).filter((status) => unsettled.includes(status)), []);
-  };
-  const holds = (steps) => stores[0].write((top) => stores[1].write((lower) => play([top, lower], steps)));
-  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 15, maxLength: 40 }), holds), {
-    seed: 6,
-    numRuns: 15,
-  });
-  expect([...seen].sort()).toEqual(['cancelled', 'expired', 'lost', 'queued', 'running', 'sent', 'succeeded']);
-});
+test.for(['upper', 'lower'])(
+  'no job starts twice or late, every status is true, and every job ends (%s on PostgreSQL)',
+  async (side, t) => {
+    const engines = [
+      await postgresEngine((await startPostgres(t)).url, new Resolver(() => {})),
+      sqliteEngine(join(scratch(), 'brine.db')),
+    ];
+    const stores = await Promise.all(
+      (side === 'upper' ? engines : engines.reverse()).map((engine) => Store.open(engine)),
+    );
+    t.onTestFinished(() => Promise.all(stores.map((store) => store.close())));
+    const seen = new Set();
+    const play = async (sides, steps) => {
+      for (const { db } of sides)
+        for (const table of ['jobs', 'minions', 'syndics', 'events']) await db.deleteFrom(table).execute();
+      const world = new World(...sides);
+      await world.begin();
+      const healing = ['connect', 'relay', 'start', 'finish', 'wait', 'report'].map((action) => [action, 0]);
+      for (const [action, variant] of [...steps, ...healing]) {
+        await world[action](variant);
+        for (const status of await world.check()) seen.add(status);
+      }
+      const unsettled = ['queued', 'sent', 'running', ...(world.syndic.journal === '0' ? ['lost'] : [])];
+      assert.deepEqual(
+        (await world.check()).filter((status) => unsettled.includes(status)),
+        [],
+      );
+    };
+    const holds = (steps) => stores[0].write((top) => stores[1].write((lower) => play([top, lower], steps)));
+    await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 15, maxLength: 40 }), holds), {
+      seed: 6,
+      numRuns: 15,
+    });
+    expect([...seen].sort()).toEqual(['cancelled', 'expired', 'lost', 'queued', 'running', 'sent', 'succeeded']);
+  },
+);

@@ -3,8 +3,7 @@ import { MAX_RELAYED_DATA_BYTES } from '../../link/limits.ts';
 import type { Requester } from '../../link/peer.ts';
 import type { MasterApi } from '../../link/protocol.ts';
 import { MAX_REASON_LENGTH, type RosterEntry } from '../../link/syndic.ts';
-import { readFact } from '../../store/facts.ts';
-import { minionData, readRoster } from '../../store/roster.ts';
+import { minionData, readRoster, rosterChanges } from '../../store/roster.ts';
 import { inChunks, type Store } from '../../store/store.ts';
 import { listConflicts } from '../../store/syndics.ts';
 import { inBatches } from './batches.ts';
@@ -19,8 +18,9 @@ export class RosterSender {
   /** By id: the row that the upper master was last sent, and the stamp of the data that it has. */
   readonly #told: Map<string, { row?: string; stamp: string | null }>;
   readonly #wanted = new Set<string>();
-  #revision: string | undefined | null = null;
-  #gone: string[] = [];
+  readonly #gone = new Set<string>();
+  /** The last change that has been sent. */
+  #seq: number | undefined;
 
   constructor(
     private readonly store: Store,
@@ -37,15 +37,17 @@ export class RosterSender {
   /** Returns whether it has found more minions to be gone. */
   async sendChanges(): Promise<boolean> {
     const { db } = this.store;
-    const revision = await readFact(db, 'roster_revision');
-    if (revision === this.#revision && this.#wanted.size === 0) return false;
-    this.#revision = null;
+    const changes = await rosterChanges(db, this.#seq);
+    if (changes.ids?.length === 0 && this.#wanted.size === 0) return false;
+    // If this breaks off, the next call compares every row.
+    this.#seq = undefined;
+    const ids = changes.ids && [...new Set([...changes.ids, ...this.#wanted])];
     for (const id of this.#wanted) this.#told.set(id, { stamp: null });
     this.#wanted.clear();
 
     const conflicts = new Map((await listConflicts(db)).map(({ minion, reason }) => [minion, reason]));
     const rows = new Map(
-      (await readRoster(db)).map((row) => [row.id, { ...row, conflict: conflicts.get(row.id) ?? null }]),
+      (await readRoster(db, ids)).map((row) => [row.id, { ...row, conflict: conflicts.get(row.id) ?? null }]),
     );
     const changed = [...rows.values()].filter((row) => this.#told.get(row.id)?.row !== JSON.stringify(row));
     const bytesOf = ({ data }: RosterEntry) => (data?.grains?.length ?? 0) + (data?.pillar?.length ?? 0);
@@ -53,19 +55,21 @@ export class RosterSender {
       this.want(await this.request('syndic.roster', entries));
       for (const { id, stamp } of entries) this.#told.set(id, { row: JSON.stringify(rows.get(id)), stamp });
     }
-    const goneBefore = new Set(this.#gone);
-    this.#gone = [...this.#told.keys()].filter((id) => !rows.has(id));
-    this.#revision = revision;
-    return this.#gone.some((id) => !goneBefore.has(id));
+    for (const id of rows.keys()) this.#gone.delete(id);
+    const gone = (ids ?? [...this.#told.keys()]).filter(
+      (id) => this.#told.has(id) && !rows.has(id) && !this.#gone.has(id),
+    );
+    for (const id of gone) this.#gone.add(id);
+    this.#seq = changes.seq;
+    return gone.length > 0;
   }
 
   /** Call it once the last answers and events of those minions have been sent. */
   async sendRemovals(): Promise<void> {
-    for await (const ids of inBatches(this.#gone)) {
+    for await (const ids of inBatches([...this.#gone])) {
       await this.request('syndic.forget', ids);
-      for (const id of ids) this.#told.delete(id);
+      for (const id of ids) for (const known of [this.#told, this.#gone]) known.delete(id);
     }
-    this.#gone = [];
   }
 
   async *#entriesOf(rows: readonly Row[]): AsyncGenerator<RosterEntry> {
