@@ -58,7 +58,7 @@ export interface JobFlags
 
 const SAFE_BATCH_SIZE = 8;
 
-function readDuration(text: string): number {
+export function readDuration(text: string): number {
   const ms = parseDuration(text);
   if (ms === undefined || ms > MAX_TTL_MS)
     throw new InvalidArgumentError('It must be a time such as 30, 90s, 10m, 24h or 7d, and at most 366d.');
@@ -76,13 +76,22 @@ function readCountOrShare(text: string): Share {
   throw new InvalidArgumentError('It must be a whole number above 0, or a percentage above 0 and at most 100.');
 }
 
-export function addJobOptions(command: Command): Command {
+/** In `brine-cp`, `-C` means something else. */
+export function addTargetOptions(command: Command, { hasShortCompound = true } = {}): Command {
   for (const [flags, name, , what] of TARGET_KINDS) {
     const others = TARGET_KINDS.map((kind) => kind[1]).filter((other) => other !== name);
-    command.addOption(new Option(flags, `the target is ${what}`).conflicts(others));
+    command.addOption(
+      new Option(hasShortCompound ? flags : flags.replace('-C, ', ''), `the target is ${what}`).conflicts(others),
+    );
   }
-  command
-    .option('--delimiter <text>', 'what separates the keys in a grain or pillar target, in place of a colon')
+  return command.option(
+    '--delimiter <text>',
+    'what separates the keys in a grain or pillar target, in place of a colon',
+  );
+}
+
+export function addJobOptions(command: Command): Command {
+  addTargetOptions(command)
     .option('--preview-target', 'list the minions that match, and run nothing')
     .option(
       '-t, --timeout <time>',

@@ -128,6 +128,8 @@ export const controlApi = {
     result: z.array(keySchema),
   },
   ...joinApi,
+  /** Frees the store of the content that a job has carried. */
+  'job.dropPayload': { params: jidSchema, result: z.null() },
   'runner.call': {
     params: z.object({
       kind: z.optional(z.enum(['runner', 'wheel'])),

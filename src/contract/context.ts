@@ -58,6 +58,8 @@ export interface Job {
   readonly beforeState?: (id: string) => Promise<void>;
   /** Whatever modules keep for the length of one job, each under a key object of its own. */
   readonly memory: Map<object, unknown>;
+  /** The content that came with a job of `brine-cp`. */
+  readonly payload?: Uint8Array | undefined;
   /** Only for a `resumable` function that is the whole of a job from the master. */
   readonly checkpoints?: Checkpoints | undefined;
 }

@@ -77,6 +77,8 @@ export interface JobSpec {
   readonly returners?: ReturnerChoice | undefined;
   /** The entry of a schedule that started it. */
   readonly schedule?: string | undefined;
+  /** Content for the function. Unlike an argument, it is in no event and no listing. */
+  readonly payload?: Uint8Array | undefined;
 }
 
 export interface ReturnerChoice {
@@ -91,7 +93,21 @@ export function encodeSpec(spec: JobSpec): Uint8Array {
   const { fun, arg, tgt, tgtType, user, metadata, deadlineMs, stallMs, returners, schedule, origin } = spec;
   const limits = { deadline_ms: deadlineMs, stall_ms: stallMs };
   const ret = { ret: returners?.names, ret_config: returners?.config, ret_kwargs: returners?.kwargs };
-  return encodeValue(dict({ fun, arg, tgt, tgt_type: tgtType, user, metadata, ...limits, ...ret, schedule, origin }));
+  return encodeValue(
+    dict({
+      fun,
+      arg,
+      tgt,
+      tgt_type: tgtType,
+      user,
+      metadata,
+      ...limits,
+      ...ret,
+      payload: spec.payload,
+      schedule,
+      origin,
+    }),
+  );
 }
 
 export function decodeSpec(bytes: Uint8Array): JobSpec {
@@ -99,7 +115,7 @@ export function decodeSpec(bytes: Uint8Array): JobSpec {
   const field = (name: string) => fields.get(name) ?? null;
   const text = (name: string) => (fields.has(name) ? str(field(name)) : undefined);
   const ms = (name: string) => (typeof field(name) === 'number' ? Number(field(name)) : undefined);
-  const [fun, kwargs] = [field('fun'), field('ret_kwargs')];
+  const [fun, kwargs, payload] = [field('fun'), field('ret_kwargs'), field('payload')];
   return {
     fun: Array.isArray(fun) ? fun.map(str) : str(fun),
     arg: asList(field('arg')),
@@ -110,6 +126,7 @@ export function decodeSpec(bytes: Uint8Array): JobSpec {
     deadlineMs: ms('deadline_ms'),
     stallMs: ms('stall_ms'),
     schedule: text('schedule'),
+    payload: payload instanceof Uint8Array ? payload : undefined,
     origin: text('origin'),
     returners: fields.has('ret')
       ? {

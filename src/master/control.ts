@@ -6,6 +6,7 @@ import { publicKeyOf } from '../link/identity.ts';
 import type { Handlers } from '../link/peer.ts';
 import { listKeys } from '../store/keys.ts';
 import { liveMasters } from '../store/masters.ts';
+import { dropPayload } from '../store/payloads.ts';
 import { BrineError } from '../system/failure.ts';
 import { readEvents } from './event-feed.ts';
 import { joinHandlers } from './join-tokens.ts';
@@ -36,6 +37,7 @@ export function localControl(services: Services, place: RunnerContext['place']):
     'keys.list': async () => ({ master: publicKeyOf(services.identity), keys: await listKeys(store.db) }),
     'keys.change': ({ action, keys }) => changeKeys(services, action, keys),
     ...joinHandlers(services),
+    'job.dropPayload': (jid) => store.write((transaction) => dropPayload(transaction, jid)),
     'runner.call': async (call) =>
       (await import('./runners/index.ts')).callRunner({ ...services, control, isLive, place }, call),
   };

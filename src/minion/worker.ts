@@ -76,7 +76,7 @@ export async function work(order: WorkOrder, config: Config, log: Logger): Promi
   const context = jobContext(
     { config, log, registry: createRegistry(config.opts), sources },
     data,
-    { ...newJob(jid, call.fun, reporter), checkpoints },
+    { ...newJob(jid, call.fun, reporter), checkpoints, payload: call.payload },
     {
       refreshGrains: () => refresh(true),
       refreshPillar: () => refresh(false),

@@ -7,7 +7,7 @@ import { newJid } from '../system/jid.ts';
 import type { Logger } from '../system/log.ts';
 import { newJob } from './execute.ts';
 import { createRegistry } from './registry.ts';
-import { fileRoots } from './roots.ts';
+import { servedFiles } from './served-files.ts';
 
 export type Subject = Pick<Context, 'id' | 'grains' | 'pillar'>;
 
@@ -15,14 +15,15 @@ function refuse(): never {
   throw new BrineError('unsupported', 'this function cannot be used by grains or returners');
 }
 
-export function bareContext({ opts, folders }: Config, log: Logger, { id, grains, pillar }: Subject): Context {
+export function bareContext(config: Config, log: Logger, { id, grains, pillar }: Subject): Context {
+  const { opts, folders } = config;
   return {
     id,
     opts: new Dict(opts).set('id', id).set('database', null),
     grains,
     pillar,
     saltenv: 'base',
-    files: fileRoots(opts),
+    files: servedFiles(config, log),
     registry: createRegistry(opts),
     log,
     environment: { ...process.env, BRINE_DATABASE: undefined },

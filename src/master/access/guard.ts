@@ -8,6 +8,7 @@ import { decodeValue } from '../../link/codec.ts';
 import { decodeSpec, masterSpec } from '../../link/job.ts';
 import type { Handlers } from '../../link/peer.ts';
 import { jobSpec } from '../../store/jobs.ts';
+import { BrineError } from '../../system/failure.ts';
 import { readEvents } from '../event-feed.ts';
 import type { Services } from '../services.ts';
 import type { Permissions } from './permissions.ts';
@@ -90,6 +91,9 @@ export function guardedControl(
     'keys.list'() {
       if (!permissions.readsKeys) throw permissions.refusal('list keys');
       return control('keys.list', null);
+    },
+    'job.dropPayload'() {
+      throw new BrineError('permission.denied', "only the master's own user may use brine-cp");
     },
     'join.issue': (wish) => (requireJoining(), control('join.issue', { ...wish, user })),
     'join.list': () => (requireJoining(), control('join.list', null)),

@@ -21,6 +21,7 @@ import { variablesParam } from '../file/states/source-content.ts';
 import { walkTree } from '../file/tree.ts';
 import { cacheFile, cacheFolder, cachePath } from './cache.ts';
 import { parseChecksum } from './checksums.ts';
+import { receiveParts } from './receive.ts';
 import {
   type FetchOptions,
   findSource,
@@ -318,7 +319,7 @@ const receiving = [
   ),
 ];
 
-export const functions = [...fetching, ...caching, ...listing, ...receiving];
+export const functions = [...fetching, ...caching, ...listing, ...receiving, receiveParts];
 
 export const notes = [
   'Sources are `salt://`, `http://`, `https://`, `file://` and plain paths. `ftp://`, `s3://` and `swift://` are not supported, nor are `cp.push` and `cp.push_dir`.',
