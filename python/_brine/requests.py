@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -69,7 +70,8 @@ class _FunctionsAndPackage(tables.Table):
 
 def script(file: str, text: str, given: dict[str, Any]) -> Any:
     """A `#!py` file, or a template whose engine is `py`."""
-    names = vars(ModuleType("salt.loaded.script"))
+    module = sys.modules["salt.loaded.script"] = ModuleType("salt.loaded.script")
+    names = vars(module)
     names.update(loader.variables("modules"), __file__=file, __env__=given["saltenv"], __sls__=given.get("sls", ""))
     functions = _FunctionsAndPackage("modules")
     names.update(salt=functions, grains=scope.grains, pillar=scope.pillar, opts=scope.opts)

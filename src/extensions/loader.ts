@@ -1,5 +1,6 @@
 // Loads each file once, in its own language, and lays what it defines over the built-in modules.
 import { AsyncLocalStorage } from 'node:async_hooks';
+import { setMaxListeners } from 'node:events';
 import type { Context } from '../contract/context.ts';
 import type { Hooks, Script } from '../contract/extensions.ts';
 import type { LoadedModule } from '../contract/registry.ts';
@@ -18,10 +19,13 @@ const isLoading = new AsyncLocalStorage<true>();
 export class Loader {
   readonly #attempts = new Map<ExtensionFile, Promise<Attempt>>();
   readonly #settled = new Map<ExtensionFile, Attempt>();
+  readonly #reported = new Set<string>();
   readonly #python = new PythonPool();
   readonly #closing = new AbortController();
 
-  constructor(private readonly context: Context) {}
+  constructor(private readonly context: Context) {
+    setMaxListeners(0, this.#closing.signal);
+  }
 
   async module(files: readonly ExtensionFile[], name: string, builtIn?: LoadedModule): Promise<LoadedModule> {
     const [functions, states] = [new Map(builtIn?.functions), new Map(builtIn?.states)];
@@ -115,7 +119,9 @@ export class Loader {
   }
 
   #report(error: unknown): BrineError {
-    this.context.log.log(error instanceof Declined ? 'debug' : 'error', `A module is left out: ${messageOf(error)}`);
+    const message = `A module is left out: ${messageOf(error)}`;
+    if (!this.#reported.has(message)) this.context.log.log(error instanceof Declined ? 'debug' : 'error', message);
+    this.#reported.add(message);
     return error instanceof BrineError ? error : new BrineError(failureCodeOf(error), messageOf(error));
   }
 }

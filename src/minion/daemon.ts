@@ -123,7 +123,7 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
       return async () => answerOf(await track(`running ${String(call.fun)} for job ${jid}`, run));
     },
     startWorker: (jid) => startWorker(workerScript, jid, jobMarker(config, jid)),
-    isResumable: (spec) => isResumable(registry, decodeSpec(spec).fun),
+    isResumable: (spec) => isResumable(registry, decodeSpec(spec).fun, config),
     async reserveTurn(jid, spec, worker) {
       await drawTicket(config, { jid, fun: String(decodeSpec(spec).fun) }, worker);
     },

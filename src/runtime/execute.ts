@@ -40,8 +40,9 @@ export async function isReadOnly(registry: Registry, fun: Call['fun'], place?: P
   return true;
 }
 
-export async function isResumable(registry: Registry, fun: Call['fun']): Promise<boolean> {
-  return typeof fun === 'string' && (await registry.findFunction(fun))?.resumable === true;
+export async function isResumable(registry: Registry, fun: Call['fun'], place?: Place): Promise<boolean> {
+  if (typeof fun !== 'string' || !(await registry.findFunction(fun))?.resumable) return false;
+  return !place || !mayBeExtension(place, 'modules', fun, true);
 }
 
 export function execute(given: Context, call: Call): Promise<Execution> {

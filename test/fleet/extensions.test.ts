@@ -4,6 +4,58 @@ import { Fleet, startFleet } from '../helpers/fleet.ts';
 import { until } from '../helpers/processes.ts';
 import { startPostgres } from '../helpers/servers.ts';
 
+const SCRIPT = `import json, sys
+import salt.client, salt.config, salt.exceptions, salt.runner
+path = sys.argv[2]
+client = salt.client.LocalClient(path)
+def refusal(work):
+    try:
+        work()
+    except salt.exceptions.SaltException as error:
+        return [type(error).__name__, str(error)]
+jid = client.cmd_async("web1", "test.echo", ["later"])
+print(json.dumps({
+    "cmd": client.cmd("*", "cmd.run", ["pwd", "cwd=/tmp"], timeout=4.0),
+    "values": client.cmd("id:web1", "test.arg_repr", [1.0, {1: b"x"}], expr_form="grain")["web1"]["args"],
+    "iter": list(client.cmd_iter(["web1"], "test.retcode", kwarg={"code": 3}, tgt_type="list")),
+    "cli": list(client.cmd_cli("gone", "test.ping", timeout=0.5, expect_minions=True)),
+    "batch": list(client.cmd_batch("web1", "test.ping", batch=1)),
+    "async": list(client.get_cli_returns(jid)),
+    "none": [client.cmd("nobody", "test.ping"), client.cmd_async("nobody", "test.ping")],
+    "runner": salt.runner.RunnerClient(salt.config.master_config(path)).cmd("manage.present"),
+    "bad": refusal(lambda: client.cmd("*", "test.ping", tgt_type="odd")),
+    "login": refusal(lambda: client.cmd("*", "test.ping", eauth="pam", username="nobody", password="x")),
+    "down": refusal(lambda: salt.client.LocalClient("/no/such/master").cmd("*", "test.ping")),
+}))`;
+
+test.concurrent("an operator's Python script drives the fleet", async (t) => {
+  const { fleet, master, minions } = await startFleet(t, { ids: ['web1', 'gone'], files: { 'script.py': SCRIPT } });
+  await minions[1].stop();
+  const { stdout, stderr } = await master.command(
+    'brine-python',
+    fleet.path('script.py'),
+    '--help',
+    `${master.folder}/master`,
+  );
+  expect(stderr).toBe('');
+  expect(JSON.parse(stdout)).toMatchObject({
+    cmd: { web1: '/tmp', gone: false },
+    values: "(1.0, {1: b'x'})",
+    iter: [{ web1: { ret: true, retcode: 3, status: 'failed' } }],
+    cli: [{ gone: { out: 'no_return', status: 'expired' } }],
+    batch: [{ web1: true }],
+    async: [{ web1: { ret: 'later' } }],
+    none: [{}, 0],
+    runner: ['web1'],
+    bad: ['SaltInvocationError', expect.stringContaining('target_type')],
+    login: ['EauthAuthenticationError', expect.any(String)],
+    down: ['SaltClientError', expect.stringContaining('/no/such')],
+  });
+
+  fleet.write({ 'real/salt/__init__.py': '' });
+  expect((await master.command('brine-python', '--install', fleet.path('real'))).stderr).toContain("is not Brine's");
+});
+
 describe.concurrent("a tree's own code", () => {
   test('runs on a minion: functions, grains, beacons and returners', async (t) => {
     const files = {

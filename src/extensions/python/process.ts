@@ -1,8 +1,9 @@
 // One python3 child. It does one thing at a time, but what that calls in Brine may call it again.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { type ChildProcess, spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { setting } from '../../config/settings.ts';
 import type { Context } from '../../contract/context.ts';
 import { str } from '../../lang/repr.ts';
@@ -93,8 +94,7 @@ export class PythonProcess {
       if (this.#frames.length > 0)
         setTimeout(() => this.#end('extension.crashed', `Python ended ${how}${lastWords()}`), LAST_WORDS_MS);
     });
-    const bridge = [process.execPath, join(dirname(process.argv[1] ?? ''), 'brine-python.js'), '--serve'];
-    messages.write(`${JSON.stringify(pythonSources(bridge))}\n`);
+    messages.write(`${JSON.stringify(pythonSources(bridgeCommand()))}\n`);
   }
 
   get isIdle(): boolean {
@@ -199,6 +199,12 @@ export class PythonProcess {
     const places = Array.from(this.#stacks.matchAll(/^ {2}File "(.*)", line (\d+)/gm), (match) => match.slice(1));
     for (const frame of this.#frames.splice(0).reverse()) frame.settle(failureAt(frame, places, code, reason));
   }
+}
+
+/** For `salt.client`. This file is bundled as a chunk, one folder below the commands, except in a single executable. */
+function bridgeCommand(): string[] {
+  const script = fileURLToPath(new URL('../brine-python.js', import.meta.url));
+  return [...(existsSync(script) ? [process.execPath, script] : ['brine-python']), '--serve'];
 }
 
 /** `places` are the file and line of each frame, innermost first. The first that is the user's own is named. */

@@ -14,9 +14,12 @@ import brineTables from '../../../python/_brine/tables.py' with { type: 'text' }
 import brineWire from '../../../python/_brine/wire.py' with { type: 'text' };
 import salt from '../../../python/salt/__init__.py' with { type: 'text' };
 import saltCompat from '../../../python/salt/_compat.py' with { type: 'text' };
+import saltClient from '../../../python/salt/client.py' with { type: 'text' };
+import saltConfig from '../../../python/salt/config.py' with { type: 'text' };
 import saltExceptions from '../../../python/salt/exceptions.py' with { type: 'text' };
 import saltLoader from '../../../python/salt/loader.py' with { type: 'text' };
 import saltReturners from '../../../python/salt/returners.py' with { type: 'text' };
+import saltRunner from '../../../python/salt/runner.py' with { type: 'text' };
 import saltSerializers from '../../../python/salt/serializers/__init__.py' with { type: 'text' };
 import saltSerializersJson from '../../../python/salt/serializers/json.py' with { type: 'text' };
 import saltSerializersYaml from '../../../python/salt/serializers/yaml.py' with { type: 'text' };
@@ -57,9 +60,12 @@ export function pythonSources(bridge: readonly string[]): Record<string, string>
     '_brine/wire.py': brineWire,
     'salt/__init__.py': salt,
     'salt/_compat.py': saltCompat,
+    'salt/client.py': saltClient,
+    'salt/config.py': saltConfig,
     'salt/exceptions.py': saltExceptions,
     'salt/loader.py': saltLoader,
     'salt/returners.py': saltReturners,
+    'salt/runner.py': saltRunner,
     'salt/serializers/__init__.py': saltSerializers,
     'salt/serializers/json.py': saltSerializersJson,
     'salt/serializers/yaml.py': saltSerializersYaml,
