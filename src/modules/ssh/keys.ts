@@ -23,7 +23,11 @@ export function fullKeyType(type: string): string {
 }
 
 export function isKeyData(text: string): boolean {
-  return text.length % 4 === 0 && /^[A-Za-z\d+/]+={0,2}$/.test(text);
+  return text.length % 4 === 0 && hasKeyAlphabet(text);
+}
+
+export function hasKeyAlphabet(text: string): boolean {
+  return /^[A-Za-z\d+/]+={0,2}$/.test(text);
 }
 
 /** Salt's form: pairs of hexadecimal digits with colons between them. */
@@ -78,7 +82,7 @@ export interface HostKey {
 /** Lines that start with `@revoked` or `@cert-authority` are not a host's own keys. */
 export function parseHostKey(line: string): HostKey | undefined {
   const [hostname = '', enc = '', key = ''] = line.trim().split(/\s+/);
-  return /^[#@]/.test(hostname) || !isKeyData(key) ? undefined : { hostname, enc, key };
+  return /^[#@]/.test(hostname) || !hasKeyAlphabet(key) ? undefined : { hostname, enc, key };
 }
 
 export function hostLabel(host: string, port = 22): string {

@@ -12,6 +12,7 @@ import {
   fingerprintOf,
   fullKeyType,
   hasFingerprint,
+  hasKeyAlphabet,
   hashLabel,
   type HostKey,
   hostLabel,
@@ -105,11 +106,16 @@ export async function scanHost(
   return keys;
 }
 
-export function checkWanted({ key, fingerprint, enc }: WantedHost): void {
+/** Gives warnings for what Salt accepts, although it is a mistake. */
+export function checkWanted({ key, fingerprint, fingerprint_hash_type: hashType, enc }: WantedHost): string[] {
   const invalid = (reason: string) => new BrineError('argument.invalid', reason);
-  if (key && fingerprint) throw invalid("give 'key' or 'fingerprint', not both");
   if (key && !enc) throw invalid("'key' needs 'enc'");
-  if (key && !isKeyData(key)) throw invalid("'key' is not a public key in base64");
+  if (!key) return [];
+  if (!hasKeyAlphabet(key)) throw invalid("'key' is not a public key in base64");
+  if (!isKeyData(key)) return ["'key' is not a whole public key, so ssh will not use it"];
+  return fingerprint && !hasFingerprint(key, fingerprint, hashType)
+    ? ["'key' is stored, although 'fingerprint' is not its fingerprint"]
+    : [];
 }
 
 /** Takes out the host's lines, or only those with these types of key, and adds `added`. */

@@ -24,16 +24,17 @@ export const states: StateDeclaration[] = [
     params: { ...whose, ...hostParams },
     plan(context, args) {
       const host = { ...args, hostname: args.name };
-      checkWanted(host);
-      const known = succeeded(`The key of ${args.name} is already known`);
+      const warnings = checkWanted(host);
+      const known = { ...succeeded(`The key of ${args.name} is already known`), warnings };
       const asksServer = !args.key && !args.fingerprint && !context.state.isTest;
       if (hostStatus(storedKeys(host), host) === 'exists' && !asksServer) return known;
       return {
         comment: `The key of ${args.name} would be stored`,
+        warnings,
         changes: new Dict(),
         async apply() {
           const change = await storeHost(context, host);
-          return change ? succeeded(`Stored the key of ${args.name}`, dict(change)) : known;
+          return change ? succeeded(`Stored the key of ${args.name}`, dict(change)) : succeeded(known.comment);
         },
       };
     },
@@ -60,7 +61,7 @@ export const states: StateDeclaration[] = [
 ];
 
 export const notes = [
-  'Give `key` or `fingerprint`. With neither, every run asks the server with `ssh-keyscan` and trusts the answer, also when the key has changed.',
+  'Give `key` or `fingerprint`. With both, the key is stored, with a warning if they disagree. With neither, every run asks the server with `ssh-keyscan` and trusts the answer, also when the key has changed.',
   "`fingerprint` is hexadecimal with colons, in `fingerprint_hash_type` (sha256), or OpenSSH's `SHA256:...`.",
   "Unlike Salt: only the key that has the fingerprint is stored; only the new line is hashed; `port` works with `hash_known_hosts`; and the machine's file is created readable by all.",
 ];
