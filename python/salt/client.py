@@ -52,8 +52,9 @@ class LocalClient:
     ) -> dict[str, Any]:
         if options.get("jid"):
             raise ValueError("a job's id is chosen by the master, so 'jid' is not supported")
-        fields = {"target": tgt, "function": fun, "target_type": tgt_type, "kwargs": kwarg, "ttl": timeout}
-        fields["args"] = [arg] if isinstance(arg, str) else list(arg or ())
+        fields: dict[str, object] = dict(target=tgt, function=fun, target_type=tgt_type, kwargs=kwarg, ttl=timeout)
+        args: Iterable[object] = [arg] if isinstance(arg, str) else arg or ()
+        fields["args"] = list(args)
         fields["returners"] = ret.split(",") if ret else None
         for name, value in options.items():
             if name in FIELDS and value is not None:
@@ -69,7 +70,7 @@ class LocalClient:
             return
         connection = bridge.connection()
         handle = connection.ask("follow", job["master"], job["jid"])
-        for answer in iter(lambda: connection.ask("next", handle), None):
+        while answer := connection.ask("next", handle):
             yield answer.pop("minion"), answer.pop("did_return"), answer
 
     def cmd(
