@@ -41,6 +41,7 @@ describe.concurrent('permissions', () => {
       '/api/v1/control/keys.change': control({ action: 'delete', keys: [key] }),
       '/api/v1/control/join.issue': control({ ids: '*', ttlMs: 1000, user: 'root' }),
       '/api/v1/control/join.revoke': control('label'),
+      '/api/v1/control/job.dropPayload': control(jid),
       '/api/v1/control/target.resolve': control({ tgt: encodeValue('*'), tgtType: 'glob' }),
       '/api/v1/control/events.read': control({ cursor: 0 }),
     };
@@ -66,7 +67,9 @@ describe.concurrent('permissions', () => {
         expect((await new Api(master, 'f'.repeat(64)).send(method, path, body)).status, name).toBe(401);
         if (/\/(logout|events)$/.test(pattern)) continue;
         const { status, text } = await idle.send(method, path, body);
-        expect(status, `${name} ${text}`).toBeOneOf(anyUsers.test(name) ? [200, 426] : [/^\/(api|metrics)/.test(pattern) ? 403 : 401]);
+        expect(status, `${name} ${text}`).toBeOneOf(
+          anyUsers.test(name) ? [200, 426] : [/^\/(api|metrics)/.test(pattern) ? 403 : 401],
+        );
         expect(anyUsers.test(name) ? text : '', name).not.toMatch(new RegExp(`classified|${jid}|web1`));
       }
     }
@@ -85,7 +88,11 @@ describe.concurrent('permissions', () => {
         message: expect.stringContaining('401'),
       });
     }
-    expect((await ops.ok('GET', '/api/v1/jobs')).items.map((job) => job.function)).toEqual(['runner.doc.runner', 'runner.doc.runner', 'test.echo']);
+    expect((await ops.ok('GET', '/api/v1/jobs')).items.map((job) => job.function)).toEqual([
+      'runner.doc.runner',
+      'runner.doc.runner',
+      'test.echo',
+    ]);
     expect((await ops.ok('GET', '/api/v1/keys')).items).toEqual([key]);
   });
 
