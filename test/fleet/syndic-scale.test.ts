@@ -1,4 +1,4 @@
-// A benchmark, run with SYNDIC_MINIONS=5000: two real masters, and minions that are only connections which answer at once.
+// A benchmark, run with SYNDIC_MINIONS=2000: two real masters, and minions that are only connections which answer at once.
 import { readFileSync } from 'node:fs';
 import { loadavg } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
