@@ -137,6 +137,10 @@ export async function runCommand<Flags extends CommonFlags>(
   let status: number;
   try {
     const words = process.argv.slice(2);
+    if (words[0] === '--complete') {
+      for (const candidate of await (await import('./completion.ts')).complete(command, words.slice(1))) say(candidate);
+      process.exit(EXIT.ok);
+    }
     if (words.includes('--args-stdin')) words.push(...readFileSync(0, 'utf8').split(/\r?\n/).filter(Boolean));
     command.parse(respell(command, [...saltfileWords(command, words), ...words]), { from: 'user' });
     status = await main(command.opts<Flags>(), command.args);

@@ -37,6 +37,8 @@ export interface Companion {
 
 /** Long enough for a farewell to leave each connection. */
 const FAREWELL_MS = 50;
+const AS_INIT_WARNING =
+  "Node is process 1 and cannot reap orphans. Start this by its installed command, or with 'docker run --init'.";
 
 export function runDaemon<OwnFlags>(
   daemon: Role | Companion,
@@ -71,6 +73,7 @@ export function runDaemon<OwnFlags>(
     const pidFile = given && resolve(given);
     becomeConfiguredUser(config);
     const log = createLogger(config.opts, { toFile: true });
+    if (process.pid === 1) log.warning(AS_INIT_WARNING);
     process.on('uncaughtException', (error) => {
       log.log('critical', `The ${name} crashed: ${error.stack}`);
       process.exit(EXIT.failure);

@@ -1,5 +1,6 @@
 // Runs git on one bare repository, with no terminal to prompt on.
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { BrineError } from '../system/failure.ts';
@@ -60,15 +61,16 @@ export async function streamGit<T>(
     detached: true,
     env: { ...Object.fromEntries(inherited), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', ...env },
   });
-  const { pid } = child;
-  if (pid !== undefined) running.add(pid);
+  await once(child, 'spawn');
+  const pid = child.pid!;
+  running.add(pid);
   let stderr = '';
   let timer: NodeJS.Timeout | undefined;
   const ended = new Promise<void>((resolve, reject) => {
     const fail = (reason: string) => reject(new BrineError('source.unreachable', reason));
     if (silenceMs) timer = setTimeout(() => fail(`git made no progress for ${silenceMs / 1000} s`), silenceMs);
     child.once('error', reject).once('close', (status, signal) => {
-      if (pid !== undefined) running.delete(pid);
+      running.delete(pid);
       if (status === 0) resolve();
       else fail(reasonIn(stderr) || `git ${args[0]} ended with ${signal ?? `status ${status}`}`);
     });
@@ -83,7 +85,7 @@ export async function streamGit<T>(
     return (await Promise.all([consume(child.stdout), ended]))[0];
   } finally {
     clearTimeout(timer);
-    if (pid !== undefined && running.delete(pid)) endGroup(pid);
+    if (running.delete(pid)) endGroup(pid);
   }
 }
 

@@ -8,13 +8,28 @@ import { type Finding, Walk } from '../../doctor/walk.ts';
 import { Dict, dict } from '../../lang/values.ts';
 import { type CommonFlags, configFor, EXIT, newCommand, runCommand } from '../command.ts';
 import { addOutputOptions, type OutputFlags, outputOverrides, Printer } from '../printer.ts';
-import { say } from '../streams.ts';
+import { say, writeFully } from '../streams.ts';
 
 const ROLES = ['master', 'minion'] as const;
 
-const command = newCommand('brine-doctor', 'Find out why a master or a minion on this host does not work.').addArgument(
-  new Argument('[role]', 'what to examine; by default, each that is configured here').choices(ROLES),
-);
+const CHORES = `
+Also:
+  brine-doctor aliases DIR       make salt, salt-call and the rest in DIR, as links to Brine's commands
+  brine-doctor links DIR         make brine, brine-call and the rest there, for the single executable
+  brine-doctor completion SHELL  print the completion script for bash or zsh`;
+
+const command = newCommand('brine-doctor', 'Find out why a master or a minion on this host does not work.')
+  .addArgument(
+    new Argument('[subject]', 'what to examine or do; by default, examine each role that is configured here').choices([
+      ...ROLES,
+      'aliases',
+      'links',
+      'completion',
+    ]),
+  )
+  .argument('[operand]')
+  .option('--remove', 'with aliases or links: take them away again')
+  .addHelpText('after', CHORES);
 addOutputOptions(command);
 
 function configuredRoles({ configDir }: CommonFlags): Role[] {
@@ -44,7 +59,25 @@ function printTable(role: Role, findings: readonly Finding[]): void {
   }
 }
 
-await runCommand<CommonFlags & OutputFlags>(command, async (flags, [given]) => {
+async function makeLinks(kind: 'aliases' | 'links', folder: string | undefined, shouldRemove = false): Promise<number> {
+  if (!folder) return command.error(`error: give the folder, as in 'brine-doctor ${kind} /usr/local/bin'`);
+  const { COMMAND_NAMES, manageLinks } = await import('../links.ts');
+  manageLinks(COMMAND_NAMES[kind], folder, new URL('../bin', import.meta.url), shouldRemove);
+  return EXIT.ok;
+}
+
+async function printCompletion(shell = ''): Promise<number> {
+  const script = (await import('../completion-scripts.ts')).COMPLETION_SCRIPTS.get(shell);
+  if (!script) return command.error('error: give the shell, which is bash or zsh');
+  writeFully(1, script);
+  return EXIT.ok;
+}
+
+await runCommand<CommonFlags & OutputFlags & { remove?: boolean }>(command, async (flags, [given, operand]) => {
+  if (given === 'aliases' || given === 'links') return makeLinks(given, operand, flags.remove);
+  if (flags.remove) return command.error('error: --remove goes with aliases or links');
+  if (given === 'completion') return printCompletion(operand);
+  if (operand !== undefined) return command.error(`error: '${given}' takes no further argument`);
   const printer =
     flags.out === undefined && flags.outFile === undefined ? undefined : new Printer(outputOverrides(flags), flags);
   const report = new Dict();

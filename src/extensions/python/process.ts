@@ -201,10 +201,11 @@ export class PythonProcess {
   }
 }
 
-/** For `salt.client`. This file is bundled as a chunk, one folder below the commands, except in a single executable. */
+/** For `salt.client`. This file is bundled as a chunk, one folder below the commands, also inside a single executable. */
 function bridgeCommand(): string[] {
   const script = fileURLToPath(new URL('../brine-python.js', import.meta.url));
-  return [...(existsSync(script) ? [process.execPath, script] : ['brine-python']), '--serve'];
+  const isBundled = process.getBuiltinModule('node:sea').isSea() || existsSync(script);
+  return [...(isBundled ? [process.execPath, script] : ['brine-python']), '--serve'];
 }
 
 /** `places` are the file and line of each frame, innermost first. The first that is the user's own is named. */

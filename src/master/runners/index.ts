@@ -63,6 +63,8 @@ const byName = (runners: readonly Runner[]): ReadonlyMap<string, Runner> =>
   new Map(runners.flatMap((runner) => [runner.name, ...(runner.aliases ?? [])].map((name) => [name, runner])));
 const [RUNNERS, WHEEL] = [byName(ALL), byName(wheelFunctions)];
 
+export const runnerNames = () => [...RUNNERS.keys()];
+
 /** Whether a stored job's function, such as `runner.shop.report`, may be in `_runners`. */
 export function isOwnRunner(place: Place, fun: string): boolean {
   const name = fun.slice('runner.'.length);

@@ -1,40 +1,47 @@
-// `npm start`: a master and three minions in a scratch folder, with the tree in examples/ applied.
-import { spawn } from 'node:child_process';
+// A master and three minions in a scratch folder, with the tree in examples/ applied. It is also `npm start`.
+import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { parseArgs } from 'node:util';
+import { Command } from 'commander';
+import { messageOf } from '../../system/failure.ts';
+import { BRINE_VERSION } from '../../system/version.ts';
 
 const ROLES = { web1: 'web', web2: 'web', db1: 'database' };
 const PATIENCE_MS = 60_000;
 
-const { values: flags } = parseArgs({ options: { once: { type: 'boolean' } } });
+const command = new Command('brine-demo')
+  .description('Start a master and three minions in a scratch folder, and apply an example tree. It needs no root.')
+  .version(`brine-demo ${BRINE_VERSION}`, '--version')
+  .option('--once', 'stop the fleet when the tree has been applied');
+const flags = command.parse().opts<{ once?: boolean }>();
 const project = fileURLToPath(new URL('..', import.meta.url));
+if (!existsSync(join(project, 'examples'))) command.error('The demo comes with the npm package and the .deb.');
 const scratch = mkdtempSync(join(tmpdir(), 'brine-demo-'));
 const masterConfig = join(scratch, 'master/etc');
-const daemons = [];
+const daemons: ChildProcess[] = [];
 const { BRINE_DATABASE: _, ...environment } = process.env;
 let isStopping = false;
 
-function launch(command, args, options) {
-  return spawn(process.execPath, [join(project, 'bin', command), ...args], { env: environment, ...options });
+function launch(name: string, args: string[], options: SpawnOptions): ChildProcess {
+  return spawn(process.execPath, [join(project, 'dist', `${name}.js`), ...args], { env: environment, ...options });
 }
 
-async function run(command, args, stdout = 'pipe') {
-  const child = launch(command, ['-c', masterConfig, ...args], { stdio: ['ignore', stdout, 'inherit'] });
+async function run(name: string, args: string[], stdout: 'pipe' | 'inherit' = 'pipe'): Promise<string> {
+  const child = launch(name, ['-c', masterConfig, ...args], { stdio: ['ignore', stdout, 'inherit'] });
   let output = '';
-  child.stdout?.on('data', (chunk) => (output += chunk));
-  const [status] = await once(child, 'close');
-  if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed`);
+  child.stdout?.on('data', (chunk: Buffer) => (output += chunk.toString()));
+  const [status] = (await once(child, 'close')) as [number | null];
+  if (status !== 0) throw new Error(`${name} ${args.join(' ')} failed`);
   return output;
 }
 
 /** Resolves once it is up. JSON is YAML, so it serves as the configuration file. */
-async function startDaemon(role, name, settings) {
+async function startDaemon(role: string, name: string, settings: object): Promise<void> {
   const folder = join(scratch, name, 'etc');
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, role), JSON.stringify({ root_dir: join(scratch, name), ...settings }, null, 2));
@@ -45,28 +52,28 @@ async function startDaemon(role, name, settings) {
   });
   daemons.push(child);
   child.once('exit', () => stop(1, `The ${role} ${name} ended unexpectedly.`));
-  const [problem] = await once(child, 'message');
+  const [problem] = (await once(child, 'message')) as [string];
   if (problem) throw new Error(problem);
 }
 
-async function freePort() {
+async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const { port } = server.address();
+  const { port } = server.address() as AddressInfo;
   await once(server.close(), 'close');
   return port;
 }
 
-async function waitForMinions() {
+async function waitForMinions(): Promise<void> {
   const deadline = performance.now() + PATIENCE_MS;
-  const present = async () => JSON.parse(await run('brine-run', ['--out=json', 'manage.present']));
+  const present = async () => JSON.parse(await run('brine-run', ['--out=json', 'manage.present'])) as string[];
   while ((await present()).length < Object.keys(ROLES).length) {
     if (performance.now() > deadline) throw new Error('the minions did not connect');
     await sleep(200);
   }
 }
 
-async function stop(status, message) {
+async function stop(status: number, message?: string): Promise<void> {
   if (isStopping) return;
   isStopping = true;
   if (message) console.error(message);
@@ -77,18 +84,27 @@ async function stop(status, message) {
   process.exit(status);
 }
 
-function suggestCommands() {
-  const bin = relative(process.env.INIT_CWD ?? '.', join(project, 'bin')) || '.';
+/** What to put before a command's name to get this installation's. */
+function commandPrefix(): string {
+  if (!existsSync(join(project, 'bin'))) return '';
+  const { INIT_CWD, PATH = '' } = process.env;
+  if (INIT_CWD) return `${relative(INIT_CWD, join(project, 'bin')) || '.'}/`;
+  const folder = dirname(process.argv[1] ?? '');
+  return PATH.split(':').includes(folder) ? '' : `${join(project, 'bin')}/`;
+}
+
+function suggestCommands(): void {
+  const bin = commandPrefix();
   console.log(`
 The fleet is running in ${scratch}, with a copy of examples/ in its tree/ folder.
 Try these in another terminal:
 
     export BRINE_CONFIG_DIR=${masterConfig}
-    ${bin}/brine '*' test.ping
-    ${bin}/brine -G role:web pillar.items
-    ${bin}/brine '*' state.apply test=True
-    ${bin}/brine --async '*' cmd.run 'sleep 20'
-    ${bin}/brine-run jobs.active
+    ${bin}brine '*' test.ping
+    ${bin}brine -G role:web pillar.items
+    ${bin}brine '*' state.apply test=True
+    ${bin}brine --async '*' cmd.run 'sleep 20'
+    ${bin}brine-run jobs.active
 
 Ctrl-C stops the fleet and deletes that folder.`);
 }
@@ -118,5 +134,5 @@ try {
   if (flags.once) await stop(0);
   else suggestCommands();
 } catch (error) {
-  await stop(1, `The demo failed: ${error.message}`);
+  await stop(1, `The demo failed: ${messageOf(error)}`);
 }
