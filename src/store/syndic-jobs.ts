@@ -89,7 +89,11 @@ export function cancelledBehind(db: Db, syndic: SyndicIdentity): Promise<Assignm
 
 /** Also what was handed to an earlier store of its, since a restored one may have the answer. */
 export function owedBy(db: Db, syndic: string): Promise<AssignmentKey[]> {
-  const open = db.selectFrom('assignments').select(['jid', 'minion']).where('syndic', '=', syndic).where('status', 'in', HANDED_OVER);
+  const open = db
+    .selectFrom('assignments')
+    .select(['jid', 'minion'])
+    .where('syndic', '=', syndic)
+    .where('status', 'in', HANDED_OVER);
   return open.where('relayed_at', 'is not', null).execute();
 }
 

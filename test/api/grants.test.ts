@@ -44,7 +44,8 @@ test('nothing is allowed that does not start with a match, and any list is read 
         return error.message;
       }
     };
-    for (const item of [pattern, other]) expect(outcomeOf(item)).toMatch(/^(allowed|refused|in the permissions of ann: )/);
+    for (const item of [pattern, other])
+      expect(outcomeOf(item)).toMatch(/^(allowed|refused|in the permissions of ann: )/);
     const startsWithMatch = () => new RegExp(`^(?:${pattern})`).test(fun) || fun.startsWith(`${pattern}.`);
     expect(outcomeOf(pattern) !== 'allowed' || startsWithMatch()).toBe(true);
   });

@@ -16,7 +16,11 @@ const entry = (id, grains = bytes({ id: 'web1', forged: true })) => ({
 const answer = { status: 'succeeded', retcode: 0, value: bytes('forged') };
 
 test.concurrent('a syndic speaks only for its own minions', async (t) => {
-  const tree = { minions: ['web1'], syndics: { east: { minions: ['web2'] } }, settings: { allowed_syndics: ['east', 'west'] } };
+  const tree = {
+    minions: ['web1'],
+    syndics: { east: { minions: ['web2'] } },
+    settings: { allowed_syndics: ['east', 'west'] },
+  };
   const { fleet, top } = await startHierarchy(t, tree);
   const jid = await top.submit('web*', 'cmd.run', `until test -e ${fleet.path('go')}; do sleep .1; done; echo true`);
   for (const id of ['web1', 'web2']) await top.reaches(jid, id, 'running');
@@ -36,9 +40,22 @@ test.concurrent('a syndic speaks only for its own minions', async (t) => {
   expect(await top.runner('cache.grains', 'forged:True', 'grain')).toEqual({ own: { id: 'own', forged: true } });
 
   let count = 0;
-  const event = (minion, tag) => ({ kind: 'event', minion, tag, key: `${++count}`, jid: null, data: bytes({ id: 'web1', forged: true }) });
+  const event = (minion, tag) => ({
+    kind: 'event',
+    minion,
+    tag,
+    key: `${++count}`,
+    jid: null,
+    data: bytes({ id: 'web1', forged: true }),
+  });
   const spec = encodeSpec({ fun: 'forged', arg: [], tgt: '', tgtType: 'glob', user: '', metadata: null });
-  const tags = ['salt/auth', 'salt/minion/web1/start', `salt/job/${jid}/ret/web2`, `salt/job/${jid}/ret/own`, 'brine/syndic/east/left'];
+  const tags = [
+    'salt/auth',
+    'salt/minion/web1/start',
+    `salt/job/${jid}/ret/web2`,
+    `salt/job/${jid}/ret/own`,
+    'brine/syndic/east/left',
+  ];
   const honest = event('own', 'deploy/done');
   await peer.request('syndic.report', [
     ...others.flatMap((minion) => [
@@ -51,7 +68,9 @@ test.concurrent('a syndic speaks only for its own minions', async (t) => {
     honest,
     honest,
   ]);
-  expect(JSON.stringify([await top.runner('jobs.status', jid), await top.runner('jobs.list_jobs')])).not.toContain('forged');
+  expect(JSON.stringify([await top.runner('jobs.status', jid), await top.runner('jobs.list_jobs')])).not.toContain(
+    'forged',
+  );
   await top.runner('event.send', 'the/end');
   const log = top.command('brine-run', 'state.event', 'cursor=0');
   await until(() => log.output.stdout.includes('the/end'));
@@ -69,7 +88,10 @@ test.concurrent('a syndic speaks only for its own minions', async (t) => {
   // `auto_accept` does not take an id from a minion behind a syndic, and an operator does.
   expect((await greet(t, top, { id: 'own', role: 'minion' })).refusal).toMatch(/waiting to be accepted/);
   await top.command('brine-key', '-y', '-a', 'own');
-  expect((await top.runner('manage.syndics')).syndics.west).toMatchObject({ minions: 1, conflicts: { own: expect.stringMatching(/accepted/) } });
+  expect((await top.runner('manage.syndics')).syndics.west).toMatchObject({
+    minions: 1,
+    conflicts: { own: expect.stringMatching(/accepted/) },
+  });
 });
 
 test.concurrent('a master takes no syndic without order_masters, and a minion cannot act as one', async (t) => {

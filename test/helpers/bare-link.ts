@@ -13,7 +13,14 @@ export async function greet(test, master, greeting, { handlers = {}, identity } 
   const tls = await secure(connect(master.settings.ret_port, '127.0.0.1'), identity, AbortSignal.timeout(30_000));
   test.onTestFinished(() => tls.destroy());
   const peer = new Peer(tls, { local: minionApi, remote: masterApi, handlers, heartbeat: HEARTBEAT });
-  const usual = { protocol: PROTOCOL, version: '0', journal: 'j', instance: randomUUID(), attempt: 1, isReturning: false };
+  const usual = {
+    protocol: PROTOCOL,
+    version: '0',
+    journal: 'j',
+    instance: randomUUID(),
+    attempt: 1,
+    isReturning: false,
+  };
   const { refusal } = await peer.request('hello', { ...usual, masterFingerprint: greeting.id, ...greeting });
   return { peer, refusal };
 }
