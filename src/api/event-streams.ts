@@ -117,9 +117,10 @@ export class EventStreams {
       else this.#counts.delete(login);
       return now;
     };
+    const { cursor: last } = await control('events.read', { cursor: null });
+    // Nothing is waited for from here until the stream is counted.
     if (count(0) >= MAX_STREAMS_PER_USER)
       throw new HttpProblem(429, `a user may have ${MAX_STREAMS_PER_USER} streams open`, 'limit.exceeded');
-    const { cursor: last } = await control('events.read', { cursor: null });
 
     return async (sink) => {
       const { log } = this.entrance.services;

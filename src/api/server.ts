@@ -1,6 +1,6 @@
 // The HTTP servers of a master: what holds for every route, and which routes there are.
 import { readFileSync } from 'node:fs';
-import { createServer as createPlainServer, type RequestListener, type Server } from 'node:http';
+import { createServer as createPlainServer, IncomingMessage, type RequestListener, type Server } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
 import { TooManyAttempts } from '../master/access/attempts.ts';
@@ -16,7 +16,17 @@ import { apiSettings, type ApiSettings } from './settings.ts';
 import type { Site } from './site.ts';
 import { addTypedRoutes } from './v1/index.ts';
 
-const TIMEOUTS = {
+/** Node takes every request with `Upgrade` away from the routes, and Java's client offers `h2c` with each. */
+class Request extends IncomingMessage {
+  get upgrade(): boolean {
+    return this.headers.upgrade?.toLowerCase() === 'websocket';
+  }
+
+  set upgrade(_: boolean) {}
+}
+
+const OPTIONS = {
+  IncomingMessage: Request,
   headersTimeout: 20_000,
   requestTimeout: 120_000,
   keepAliveTimeout: 75_000,
@@ -30,12 +40,12 @@ function httpServer(
   log: Logger,
   handler: RequestListener,
 ): Server {
-  if (disable_ssl || ssl_crt === null) return createPlainServer(TIMEOUTS, handler);
+  if (disable_ssl || ssl_crt === null) return createPlainServer(OPTIONS, handler);
   const read = (file: string | null) => (file === null ? '' : readFileSync(file, 'utf8'));
   const identity = () => ({ cert: `${read(ssl_crt)}\n${read(ssl_chain)}`, key: read(ssl_key ?? ssl_crt) });
   try {
     let current = identity();
-    const server = createSecureServer({ ...TIMEOUTS, ...current, handshakeTimeout: TIMEOUTS.headersTimeout }, handler);
+    const server = createSecureServer({ ...OPTIONS, ...current, handshakeTimeout: OPTIONS.headersTimeout }, handler);
     const renew = () => {
       try {
         const fresh = identity();

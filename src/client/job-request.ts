@@ -1,5 +1,6 @@
 // A job as programs describe it, whether to salt-api, to /api/v1 or to the library.
 import * as z from 'zod/mini';
+import english from 'zod/v4/locales/en.js';
 import { joinArguments } from '../lang/arguments.ts';
 import { Dict, type Value } from '../lang/values.ts';
 import { BrineError } from '../system/failure.ts';
@@ -63,7 +64,7 @@ export function checkFields<Schema extends z.ZodMiniType>(
   given: unknown,
   nameOf = (field: string) => field,
 ): z.output<Schema> {
-  const parsed = schema.safeParse(given, { reportInput: true, error: z.locales.en().localeError });
+  const parsed = schema.safeParse(given, { reportInput: true, error: english().localeError });
   if (parsed.success) return parsed.data;
   const issue = parsed.error.issues[0]!;
   if (issue.code === 'unrecognized_keys')

@@ -13,9 +13,8 @@ export const CONTROL_TYPE = 'application/x-brine-control';
 
 const RETRY_MS = 250;
 const CONNECT_MS = 5000;
-/** A master answers these within 20 s, so a longer silence means that it is frozen or cut off. */
-const POLL_MS = 30_000;
-const POLLS = new Set(['job.follow', 'job.glance', 'events.read']);
+/** A poll is answered within 20 s, so a longer silence means that the master is frozen or cut off. */
+const SILENCE_MS = 30_000;
 
 const sessionSchema = z.object({ token: z.string(), created_at: z.string(), expires_at: z.string() });
 const problemSchema = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
@@ -25,6 +24,7 @@ export interface HttpOptions extends Pick<ConnectionOptions, 'patienceMs' | 'onL
   readonly proof: Proof;
   readonly onToken: OnToken | undefined;
   readonly ca: string | undefined;
+  readonly silenceMs?: number;
 }
 
 function readUrl(text: string): URL {
@@ -53,6 +53,7 @@ export async function connectOverHttp({
   patienceMs,
   onLost,
   signal,
+  silenceMs: longestSilenceMs = SILENCE_MS,
 }: HttpOptions): Promise<Control> {
   const bases = urls.map(readUrl);
   const agents = {
@@ -107,21 +108,31 @@ export async function connectOverHttp({
     }
   };
 
-  if ('token' in proof) await send('session', '', undefined, POLL_MS, 0);
-  else {
-    const session = await send('login', 'application/json', Buffer.from(JSON.stringify(proof)), 0, 0);
+  const logIn = async (waitMs: number) => {
+    // A login backend has its own 30 s.
+    const session = await send(
+      'login',
+      'application/json',
+      Buffer.from(JSON.stringify(proof)),
+      2 * longestSilenceMs,
+      waitMs,
+    );
     const given = sessionSchema.parse(JSON.parse(session.toString()));
     token = given.token;
     onToken?.(token, Date.parse(given.expires_at) - Date.parse(given.created_at));
-  }
+  };
+  await ('token' in proof ? send('session', '', undefined, longestSilenceMs, 0) : logIn(0));
+  let renewal: Promise<void> | undefined;
   const control = async (method: keyof typeof controlApi, params: unknown) => {
-    const reply = await send(
-      `control/${method}`,
-      CONTROL_TYPE,
-      encodeMessage(params),
-      POLLS.has(method) ? POLL_MS : 0,
-      patienceMs,
-    );
+    // Only a runner may take any time.
+    const silenceMs = method === 'runner.call' ? 0 : longestSilenceMs;
+    const call = () => send(`control/${method}`, CONTROL_TYPE, encodeMessage(params), silenceMs, patienceMs);
+    const reply = await call().catch(async (error: unknown) => {
+      // A program, or a wait for a job, may outlast its session.
+      if ('token' in proof || failureCodeOf(error) !== 'login.failed') throw error;
+      await (renewal ??= logIn(patienceMs).finally(() => (renewal = undefined)));
+      return call();
+    });
     return controlApi[method].result.parse(decodeMessage(reply));
   };
   return control as Control;

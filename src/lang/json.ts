@@ -2,7 +2,19 @@
 import { compare } from './compare.ts';
 import { floatRepr } from './repr.ts';
 import { SourceError, type SourceText } from './source.ts';
-import { Dict, float, int, isFloat, isNumber, PyError, PyObject, toNumber, typeName, type Value } from './values.ts';
+import {
+  Dict,
+  float,
+  int,
+  MAX_WRITTEN_DIGITS,
+  isFloat,
+  isNumber,
+  PyError,
+  PyObject,
+  toNumber,
+  typeName,
+  type Value,
+} from './values.ts';
 
 export const MAX_JSON_DEPTH = 500;
 
@@ -128,6 +140,8 @@ class JsonReader {
     const number = this.#match(NUMBER);
     if (number) {
       if (number[1] ?? number[2]) return float(Number(number[0]));
+      if (number[0].length > MAX_WRITTEN_DIGITS)
+        this.#fail(`a whole number has more than ${MAX_WRITTEN_DIGITS} digits`);
       return int(number[0].length < 16 ? Number(number[0]) : BigInt(number[0]));
     }
     const word = this.#match(WORD) ?? this.#fail('expected a JSON value');

@@ -165,6 +165,9 @@ export function int(value: bigint | number): number | bigint {
   return value >= Number.MIN_SAFE_INTEGER && value <= Number.MAX_SAFE_INTEGER ? Number(value) : value;
 }
 
+/** Reading and printing a longer one takes time that grows faster than its length. */
+export const MAX_WRITTEN_DIGITS = 20_000;
+
 export function isInt(value: unknown): boolean {
   return typeof value === 'bigint' || Number.isInteger(value);
 }

@@ -148,6 +148,11 @@ export function shownArguments(arg: readonly Value[]): Value[] {
   return arg.map((item) => (item instanceof Dict ? new Dict([...item].filter(([key]) => key !== '__kwarg__')) : item));
 }
 
+/** That a token or a key pair was made is worth an event. The secret must not be in one. */
+export function resultForEvent(fun: JobSpec['fun'], value: Value): Value {
+  return /^(runner\.token\.create|wheel\.key\.gen\w*)$/.test(String(fun)) ? 'VALUE_WITHHELD' : value;
+}
+
 /** `fun` begins with `runner.`, `wheel.` or `caller.`. */
 export function masterSpec(fun: string, arg: Value[], user: string): JobSpec {
   return { fun, arg, user, tgt: MASTER_ID, tgtType: 'list', metadata: null };

@@ -2,7 +2,7 @@
 
 /** Tags under which the master reports, or which name a minion. */
 const RESERVED_TAG =
-  /^(brine(\/|$)|salt\/(auth|beacon|cloud|engines|event|job|key|minion|presence|run|state_result|syndic|wheel)(\/|$)|minion_start$|\d{20}$)/;
+  /^(brine(\/|$)|salt\/(auth|beacon|cloud|engines|event|job|key|minion|netapi|presence|run|state_result|syndic|wheel)(\/|$)|minion_start$|\d{20}$)/;
 
 export function mayUseTag(id: string, tag: string): boolean {
   if (tag.length > 1000 || /\p{C}/u.test(tag)) return false;

@@ -4,7 +4,7 @@ import { readResult } from '../client/follow.ts';
 import { fnmatch } from '../lang/fnmatch.ts';
 import { type Dict, dict, type Value } from '../lang/values.ts';
 import { decodeDict, encodeValue } from '../link/codec.ts';
-import { decodeSpec, MASTER_ID, shownArguments } from '../link/job.ts';
+import { decodeSpec, MASTER_ID, resultForEvent, shownArguments } from '../link/job.ts';
 import type { ParamsOf, ResultOf } from '../link/peer.ts';
 import { type EventRow, eventsAfter, firstEventSeq, lastEventSeq } from '../store/events.ts';
 import { answerOfEvent, jobSpec } from '../store/jobs.ts';
@@ -72,7 +72,7 @@ async function answerPayload(db: Db, jid: string, seq: number): Promise<Dict | u
     jid,
     fun,
     fun_args: shownArguments(arg),
-    return: nestable(readResult(value)),
+    return: resultForEvent(fun, nestable(readResult(value))),
     success: status === 'succeeded',
     retcode,
     status,

@@ -1,4 +1,5 @@
 // Resolves a target once, from the store.
+import { runInNewContext } from 'node:vm';
 import type { Match } from '../client/control-api.ts';
 import { setting } from '../config/settings.ts';
 import { str } from '../lang/repr.ts';
@@ -15,17 +16,39 @@ export interface Target {
   readonly delimiter?: string | undefined;
 }
 
+const MINIONS_AT_ONCE = 500;
+const MATCH_MS = 1000;
+
+/** Nothing but a script's timeout can interrupt a regular expression, and this thread serves every connection. */
+function inTime<T>(work: () => T): T {
+  // The timeout also runs while a busy host gives the master no turn, which is not the target's fault.
+  const before = process.cpuUsage();
+  while (process.cpuUsage(before).user / 1000 < MATCH_MS / 2) {
+    try {
+      return runInNewContext('work()', { work }, { timeout: MATCH_MS }) as T;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    }
+  }
+  throw new BrineError('argument.invalid', `the target's regular expression took more than ${MATCH_MS} ms to match`);
+}
+
 export async function resolveTarget(db: Db, opts: Dict, { tgt, tgtType, delimiter }: Target): Promise<Match> {
   const target = compileTarget(tgt, tgtType, { nodegroups: setting(opts, 'nodegroups'), delimiter });
   const kinds = (['grains', 'pillar'] as const).filter((kind) => target.needs[kind]);
   const rows = await listMinions(db, kinds);
   const match: Match = { minions: [], unknown: [], undecided: [] };
   const read = (bytes: Uint8Array | null | undefined) => (bytes ? decodeDict(bytes) : new Dict());
-  for (const row of rows) {
-    // Without its data, a minion would match every `not G@...`.
-    if (kinds.some((kind) => !row[kind])) match.undecided.push(row.id);
-    else if (target.matches({ id: row.id, grains: read(row.grains), pillar: read(row.pillar) }))
-      match.minions.push(row.id);
+  // Without its data, a minion would match every `not G@...`.
+  const isDecided = (row: (typeof rows)[number]) => kinds.every((kind) => row[kind]);
+  for (let start = 0; start < rows.length; start += MINIONS_AT_ONCE) {
+    const some = rows.slice(start, start + MINIONS_AT_ONCE);
+    const minions = some
+      .filter(isDecided)
+      .map(({ id, grains, pillar }) => ({ id, grains: read(grains), pillar: read(pillar) }));
+    const sift = () => minions.filter(target.matches).map(({ id }) => id);
+    match.minions.push(...(target.hasRegex ? inTime(sift) : sift()));
+    match.undecided.push(...some.flatMap((row) => (isDecided(row) ? [] : row.id)));
   }
   if (tgtType === 'list') {
     const known = new Set(rows.map(({ id }) => id));

@@ -1,5 +1,5 @@
 // Every kind of Salt target, compiled once and then tried on any number of minions.
-import { compileGlob } from '../lang/fnmatch.ts';
+import { compileGlob, hasGlobCharacters } from '../lang/fnmatch.ts';
 import { compileRegex } from '../lang/regex.ts';
 import { str } from '../lang/repr.ts';
 import { didYouMean } from '../lang/suggest.ts';
@@ -18,6 +18,8 @@ export interface Target {
   matches(minion: Minion): boolean;
   /** What `matches` reads besides the id, so that a caller can leave the rest unloaded. */
   readonly needs: { readonly grains: boolean; readonly pillar: boolean };
+  /** A regular expression can take any time to match. */
+  readonly hasRegex: boolean;
 }
 
 export interface TargetOptions {
@@ -68,10 +70,20 @@ const MAX_PATH_PARTS = 64;
 export function compileTarget(target: Value, type: string, options: TargetOptions = {}): Target {
   const compiler = new TargetCompiler(options.nodegroups ?? new Dict(), type === 'compound_pillar_exact');
   try {
-    return { matches: compiler.compile(target, type, options.delimiter || ':'), needs: compiler.needs };
+    const matches = compiler.compile(target, type, options.delimiter || ':');
+    return { matches, needs: compiler.needs, hasRegex: compiler.hasRegex };
   } catch (error) {
     throw error instanceof PyError ? malformed(target, error.message) : error;
   }
+}
+
+/** Whether it matches pillar by a glob or a regular expression. What a nodegroup holds does not count. */
+export function hasPillarPattern(target: Value, type: string): boolean {
+  if (type !== 'compound') return type === 'pillar_pcre' || (type === 'pillar' && hasGlobCharacters(str(target)));
+  return wordsOf(target).some((word) => {
+    const [, letter = '', , , pattern = ''] = PREFIXED_WORD.exec(word) ?? [];
+    return hasPillarPattern(pattern, TYPE_OF_LETTER.get(letter) ?? 'glob');
+  });
 }
 
 function malformed(target: Value, reason: string): BrineError {
@@ -84,6 +96,7 @@ function wordsOf(expression: Value): string[] {
 
 class TargetCompiler {
   readonly needs = { grains: false, pillar: false };
+  hasRegex = false;
   readonly #openGroups: string[] = [];
   readonly #groups = new Map<string, Test>();
 
@@ -107,6 +120,7 @@ class TargetCompiler {
     if (Array.isArray(target) || target instanceof Dict || target === null)
       throw malformed(target, `a ${type} target must be text`);
     const text = str(target);
+    this.hasRegex ||= type.endsWith('pcre');
     if (type === 'nodegroup') return this.#nodegroup(text);
     if (type === 'glob') {
       const glob = compileGlob(text);

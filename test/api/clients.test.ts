@@ -1,6 +1,8 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
+import { connectOverHttp } from '../../src/client/over-http.ts';
+import { submissionFor } from '../../src/client/submission.ts';
 import { connect } from '../../dist/library.js';
 import { Api, apiSettings, makeCertificate, PASSWORD, startApi } from '../helpers/api.ts';
 import { Fleet } from '../helpers/fleet.ts';
@@ -154,6 +156,16 @@ describe.concurrent('the clients', () => {
     const heard = new Set();
     for await (const { data } of events) if (heard.add(data.jid).size === 3) break;
     expect(await remote.wheel('key.list', { arg: ['accepted'] })).toEqual({ minions: ['web1'] });
+    await masters[1].runner('token.revoke', 'ops', 'eauth=sharedsecret');
+    expect(await remote.runner('manage.present')).toBeInstanceOf(Array);
+
+    // A frozen master takes connections, and never answers.
+    await first.start().ready();
+    const way = { urls: url, proof: login, ca: certificate.pem, patienceMs: 60_000, silenceMs: 5000 };
+    const control = await connectOverHttp({ ...way, signal: t.signal });
+    first.daemon.kill('SIGSTOP');
+    const ping = { fun: 'test.ping', arg: [], tgt: 'web1', tgtType: 'glob', user: '' };
+    expect((await control('job.submit', submissionFor(ping, 'key'))).minions).toEqual(['web1']);
   });
 
   test('a program imports the package with its types, and ends when it closes the client', async (t) => {

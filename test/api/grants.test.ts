@@ -13,6 +13,7 @@ test.each([
   ['test', 'test.ping', true],
   ['test', 'testinfra.file', false],
   ['pkg.list*', 'pkg.list_pkgs', true],
+  ['pkg.[a-z]*', 'pkg.mod_repo', false],
   ['grains.get', 'grains.get_or_set_hash', false],
   ['state.(apply|sls)', 'state.sls', true],
   ['state.(apply|sls)', 'state.sls_id', false],

@@ -115,7 +115,16 @@ describe.concurrent('permissions', () => {
     expect(await statusOf(webops, { target: '*', subset: 1 })).toBe(403);
     expect(await statusOf(webops, { target: 'web1', function: ['test.ping', 'pillar.items'] })).toBe(403);
     expect(await statusOf(webops, { target: 'web1', function: 'cmd.run_all', args: ['true'] })).toBe(403);
-    expect(await statusOf(webops, { target: 'web1 and I@password:t*', target_type: 'compound' })).toBe(403);
+    for (const target of [
+      'web1 and I@password:t*',
+      ['web1', 'and', 'I @password t*'],
+      ['web1', 'and', 'J\n@password\nt'],
+    ])
+      expect(await statusOf(webops, { target, target_type: 'compound' })).toBe(403);
+    const ping = { client: 'local', tgt: 'web1', fun: 'test.ping' };
+    expect((await auditor.send('POST', '/', [{ client: 'runner', fun: 'jobs.active' }, ping])).text).toContain(
+      'may not run test.ping (in command 2; those before it have run)',
+    );
     expect(
       await statusOf(webops, { target: 'web1', returners: ['rawfile_json'], returner_kwargs: { filename: '/etc/x' } }),
     ).toBe(403);
@@ -148,6 +157,8 @@ describe.concurrent('permissions', () => {
       for (const client of ['runner', 'runner_async'])
         expect((await auditor.send('POST', '/', { client, fun: `jobs.${action}`, jid: theirs })).status).toBe(401);
     }
+    const { jid: retry } = await ops.ok('POST', '/api/v1/runs', { function: 'jobs.retry', args: [theirs] });
+    expect((await auditor.send('POST', `/api/v1/jobs/${retry}/retry`, { statuses: ['succeeded'] })).status).toBe(403);
     const again = await webops.ok('POST', `/api/v1/jobs/${own}/retry`);
     expect(await webops.ok('GET', `/api/v1/jobs/${again.jid}?wait=30`)).toMatchObject({
       user: 'webops',
@@ -176,6 +187,11 @@ describe.concurrent('permissions', () => {
     expect(stored).toContain('"name":"ci"');
     for (const secret of [token, ops.token, pair.priv.split('\n')[1]])
       expect(stored + JSON.stringify(all.events()) + master.log).not.toContain(secret);
+
+    const { jid } = await ops.ok('POST', '/api/v1/runs', { kind: 'wheel', function: 'key.gen', args: ['new2'] });
+    const { data } = await until(() => all.events().find(({ tag }) => tag === `salt/wheel/${jid}/ret`));
+    expect(data).toMatchObject({ success: true, return: 'VALUE_WITHHELD' });
+    expect((await ops.ok('GET', `/api/v1/jobs/${jid}/minions/_master`)).result.priv).toContain('PRIVATE KEY');
 
     expect(await master.runner('token.revoke', 'ci')).toBe(1);
     expect((await ci.send('GET', '/api/v1/session')).body.error.code).toBe('login.failed');

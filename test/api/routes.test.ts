@@ -1,6 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { request } from 'node:http';
 import { connect } from 'node:net';
+import { json } from 'node:stream/consumers';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import Ajv from 'ajv/dist/2020.js';
 import fc from 'fast-check';
@@ -80,6 +82,9 @@ describe.concurrent('the API', () => {
     ]);
     expect(await call('GET', '/minions/web2')).toMatchObject({ grains: { id: 'web2' }, history: [{ what: 'left' }] });
 
+    const endless = { ...job, target: `${'(.*)'.repeat(1000)}!`, target_type: 'pcre' };
+    expect((await call('POST', '/jobs', endless)).error.message).toContain('regular expression took more than');
+
     const metrics = await ops.ok('GET', '/metrics');
     for (const line of [
       'minions_connected 2',
@@ -110,12 +115,23 @@ describe.concurrent('the API', () => {
       ['/', { ...local, timeout: -1 }, 400, 'timeout'],
       ['/', { ...local, arg: ['x'.repeat(1 << 20)] }, 413, 'body'],
       ['/login', '['.repeat(100_000), 400, 'body'],
+      ['/login', `{"password": ${'9'.repeat(30_000)}}`, 400, 'body'],
+      ['/run', { ...local, token: ['a'] }, 400, 'token'],
       ['/hook/a%0Ab', {}, 400, 'path'],
       ['/api/v1/jobs', { target: '*', function: 'test.ping', bacth: 1 }, 400, 'bacth'],
       ['/api/v1/jobs', { target: '*', function: 'test.ping', batch: '0%' }, 400, 'batch'],
       ['/api/v1/control/job.follow', Buffer.from([0xdc]), 400, 'body'],
     ])
       expect((await ops.send('POST', path, body)).body, field).toMatchObject({ status, error: { field } });
+
+    const asYaml = { 'content-type': 'application/x-yaml' };
+    expect((await api.send('POST', '/run', `password: 1${':1'.repeat(400_000)}`, asYaml)).text).toContain(
+      '20000 digits',
+    );
+    // As Java's client does without TLS.
+    const headers = { connection: 'Upgrade', upgrade: 'h2c', authorization: `Bearer ${ops.token}` };
+    const [offered] = await once(request(api.url, { method: 'POST', headers }).end(JSON.stringify(local)), 'response');
+    expect(await json(offered)).toEqual({ return: [{}] });
 
     const names =
       'client tgt tgt_type fun arg kwarg timeout batch subset ret username password eauth token target function args kwargs mid jid'.split(

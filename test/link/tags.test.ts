@@ -12,6 +12,7 @@ test.each([
   ['salt/job/1/prog/web1/new', false],
   ['salt/minion/web1/start', false],
   ['salt/minion/web1/db1/start', false],
+  ['salt/netapi/hook/deploy', false],
   ['brine/reactor/failed', false],
 ])('whether web1 may tag an event %s: %s', (tag, isAllowed) => {
   expect(mayUseTag('web1', tag)).toBe(isAllowed);

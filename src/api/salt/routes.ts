@@ -11,7 +11,7 @@ import type { Caller } from '../../master/access/doorman.ts';
 import { jobRecord, jobSummary } from '../../master/runners/job-records.ts';
 import { jobSpec } from '../../store/jobs.ts';
 import { jobsPage } from '../../store/listings.ts';
-import { BrineError } from '../../system/failure.ts';
+import { BrineError, failureCodeOf } from '../../system/failure.ts';
 import { JID_PATTERN } from '../../system/jid.ts';
 import { readBody, sendValue, wantedFormat } from '../bodies.ts';
 import { HttpProblem } from '../problems.ts';
@@ -65,8 +65,14 @@ export function addSaltRoutes({ app, entrance, streams, visitOf }: Site): void {
   const carryOut = async (request: FastifyRequest, lows: Dict[], callerOf: (low: Dict) => Caller, implied?: Dict) => {
     const commands = lows.map((low) => commandOf(new Dict([...low, ...(implied ?? [])]), opts, implied !== undefined));
     const results: Value[][] = [];
-    for (const [index, command] of commands.entries())
-      results.push(await command(callerOf(lows[index]!), () => request.raw.socket.destroyed));
+    try {
+      for (const [index, command] of commands.entries())
+        results.push(await command(callerOf(lows[index]!), () => request.raw.socket.destroyed));
+    } catch (error) {
+      if (!(error instanceof BrineError) || results.length === 0) throw error;
+      const place = `in command ${results.length + 1}; those before it have run`;
+      throw new BrineError(failureCodeOf(error), `${error.message} (${place})`);
+    }
     return results.flatMap((each) => each);
   };
   const inSession = (request: FastifyRequest, lows: Dict[], implied?: Dict) =>
@@ -75,8 +81,10 @@ export function addSaltRoutes({ app, entrance, streams, visitOf }: Site): void {
   const withOwnLogins = async (request: FastifyRequest, lows: Dict[], implied?: Dict) => {
     const callers = new Map<Dict, Caller>();
     for (const low of lows) {
-      const byPassword = low.has('username') && !low.get('token');
-      const token = () => (low.get('token') ? str(low.get('token') ?? '') : entrance.tokenOf(request.raw));
+      const given = low.get('token') || '';
+      if (typeof given !== 'string') throw new InvalidField('token', 'expected text');
+      const byPassword = low.has('username') && !given;
+      const token = () => given || entrance.tokenOf(request.raw);
       callers.set(
         low,
         await (byPassword

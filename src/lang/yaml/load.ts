@@ -1,12 +1,12 @@
 // Reads YAML as Salt's loader does. That is libyaml's dialect of YAML 1.1, which ignores indentation inside brackets
 // and quotes. Templates' output depends on it, and the JavaScript libraries, which follow YAML 1.2, refuse it.
 import type { SourceText } from '../source.ts';
-import type { Value } from '../values.ts';
+import { MAX_WRITTEN_DIGITS, type Value } from '../values.ts';
 import { Cursor } from './cursor.ts';
 import { recordLines } from './locations.ts';
 import { type Key, MappingBuilder, MERGE } from './mapping.ts';
 import { readBlock, readPlain, readQuoted } from './scalars.ts';
-import { CORE_PREFIX, resolvePlain, TAGS } from './types.ts';
+import { CORE_PREFIX, isOverlongInteger, resolvePlain, TAGS } from './types.ts';
 
 export const MAX_DEPTH = 200;
 /** How much longer a document would be with every alias written out. */
@@ -310,6 +310,8 @@ class Reader {
 
   #scalar(text: string, isPlain: boolean, properties: Properties | undefined): Value {
     const isResolved = properties?.tag === undefined ? isPlain : properties.tag === '!' && !(isPlain && text === '');
+    if (isResolved && isOverlongInteger(text))
+      this.cursor.fail(`a whole number has more than ${MAX_WRITTEN_DIGITS} digits; put text in quotes`);
     return this.#finish(isResolved ? resolvePlain(text) : text, properties);
   }
 

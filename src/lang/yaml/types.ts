@@ -1,5 +1,5 @@
 // The types of YAML 1.1 as Salt reads them: a leading zero is not octal, and dates stay text.
-import { Dict, float, int, tuple, type Value } from '../values.ts';
+import { Dict, float, int, MAX_WRITTEN_DIGITS, tuple, type Value } from '../values.ts';
 
 export const CORE_PREFIX = 'tag:yaml.org,2002:';
 
@@ -41,9 +41,11 @@ export function looksTyped(text: string): boolean {
   );
 }
 
+export const isOverlongInteger = (text: string) => text.length > MAX_WRITTEN_DIGITS && INTEGER.test(text);
+
 function readInteger(text: string): Value | undefined {
   const match = /^([-+]?)(0b[01]+|0x[\da-fA-F]+|\d+(?::\d+)*)$/.exec(text.replaceAll('_', '').trim());
-  if (!match) return undefined;
+  if (!match || text.length > MAX_WRITTEN_DIGITS) return undefined;
   const [, sign, digits = ''] = match;
   if (!sign && digits.length < 16 && !digits.includes(':')) return Number(digits);
   // Salt drops leading zeros only when no sign stands before them.

@@ -38,7 +38,9 @@ function compilePattern(pattern: Value): (text: string) => boolean {
   if (pattern instanceof Dict || Array.isArray(pattern)) throw new Error(`${repr(pattern)} is not a pattern`);
   try {
     const regex = compileRegex(str(pattern));
-    return (text) => Boolean(regex.fullmatch(text) ?? (regex.match(text) && fnmatch(text, str(pattern))));
+    // As a glob, `[a-z]*` would take anything after one letter.
+    const mayBeGlob = !str(pattern).includes('[');
+    return (text) => Boolean(regex.fullmatch(text) ?? (mayBeGlob && regex.match(text) && fnmatch(text, str(pattern))));
   } catch (error) {
     throw new Error(`${repr(pattern)} is not a regular expression such as '.*' (${messageOf(error)})`, {
       cause: error,

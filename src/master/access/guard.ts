@@ -1,13 +1,10 @@
 // The control interface as one user has it. Every caller but the master's own user comes through here.
 import type { Control, ControlApi } from '../../client/control-api.ts';
 import { checkedSpec } from '../../client/submission.ts';
-import { splitArguments } from '../../lang/arguments.ts';
-import { str } from '../../lang/repr.ts';
-import { asList, type Value } from '../../lang/values.ts';
+import { asList } from '../../lang/values.ts';
 import { decodeValue } from '../../link/codec.ts';
 import { decodeSpec, masterSpec } from '../../link/job.ts';
 import type { Handlers } from '../../link/peer.ts';
-import { jobSpec } from '../../store/jobs.ts';
 import { BrineError } from '../../system/failure.ts';
 import { readEvents } from '../event-feed.ts';
 import type { Services } from '../services.ts';
@@ -26,18 +23,7 @@ export function guardedControl(
   } = permissions;
   const asker = { login, origin: `${backend} from ${from}` };
   /** One user's key must not find another's job, or take the place of a reactor's. */
-  const ownKey = (key: string) => `user/${login}/${key}`;
-
-  const requireOnMaster = async (kind: string, fun: string, arg: readonly Value[]) => {
-    if (kind !== 'runner' || (fun !== 'jobs.cancel' && fun !== 'jobs.retry'))
-      return permissions.requireOnMaster(kind, fun, arg);
-    const { args, kwargs } = splitArguments(arg);
-    const jid = str(args[0] ?? kwargs.get('jid') ?? '');
-    await permissions.requireReadableJob(jid);
-    const spec = await jobSpec(store.db, jid);
-    if (spec) await permissions.requireSayOver(jid, decodeSpec(spec));
-    else permissions.requireOnMaster(kind, fun, arg);
-  };
+  const ownKey = (key: string) => `user/${login.replace(/[%/]/g, encodeURIComponent)}/${key}`;
 
   /** A join token accepts a key that nobody has seen. */
   const requireJoining = () => permissions.requireOnMaster('wheel', 'key.gen_accept');
@@ -66,13 +52,12 @@ export function guardedControl(
     },
     async 'run.submit'({ spec: bytes, idempotencyKey }) {
       const { fun, arg } = decodeSpec(bytes);
-      const [, kind = '', name = ''] = /^(\w+)\.(.*)$/s.exec(String(fun)) ?? [];
-      await requireOnMaster(kind, name, arg);
-      const spec = checkedSpec(masterSpec(`${kind}.${name}`, arg, user));
+      await permissions.requireRun({ fun, arg });
+      const spec = checkedSpec(masterSpec(String(fun), arg, user));
       return control('run.submit', { spec, idempotencyKey: ownKey(idempotencyKey), asker });
     },
     async 'runner.call'({ kind = 'runner', fun, arg, key }) {
-      await requireOnMaster(kind, fun, asList(decodeValue(arg)));
+      await permissions.requireRun({ fun: `${kind}.${fun}`, arg: asList(decodeValue(arg)) });
       return control('runner.call', { kind, fun, arg, user, asker, key: key === undefined ? key : ownKey(key) });
     },
     async 'job.follow'(position) {

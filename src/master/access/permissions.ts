@@ -3,12 +3,13 @@ import { splitArguments } from '../../lang/arguments.ts';
 import { str } from '../../lang/repr.ts';
 import { asList, Dict, type Value } from '../../lang/values.ts';
 import { decodeDict } from '../../link/codec.ts';
-import { type JobSpec, MASTER_ID } from '../../link/job.ts';
+import { decodeSpec, type JobSpec, MASTER_ID } from '../../link/job.ts';
 import type { EventRow } from '../../store/events.ts';
-import { assignmentsOf, jobLogin } from '../../store/jobs.ts';
+import { assignmentsOf, jobLogin, jobSpec } from '../../store/jobs.ts';
 import { minionData } from '../../store/listings.ts';
 import type { Db } from '../../store/schema.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hasPillarPattern } from '../../target/match.ts';
 import type { Call, Grant } from './grants.ts';
 
 export interface User {
@@ -81,12 +82,11 @@ export class Permissions {
 
   /** With globs, a target could spell out a secret one letter at a time. */
   requireTarget(tgt: Value, tgtType: string): void {
-    const text = asList(tgt).map(str).join(' ');
-    const probes =
-      tgtType === 'pillar_pcre' ||
-      (tgtType === 'pillar' && /[*?[]/.test(text)) ||
-      (tgtType.startsWith('compound') && /(^|[\s(])(J.?@|I.?@\S*[*?[])/.test(text));
-    if (probes && !this.#mayEverywhere('pillar.items') && !this.mayOnMaster('runner', 'pillar.show_pillar'))
+    if (
+      hasPillarPattern(tgt, tgtType) &&
+      !this.#mayEverywhere('pillar.items') &&
+      !this.mayOnMaster('runner', 'pillar.show_pillar')
+    )
       throw this.refusal('match pillar by a pattern, only by an exact value');
   }
 
@@ -115,18 +115,24 @@ export class Permissions {
     if (!(await this.mayReadJob(jid))) throw this.refusal(`read the job ${jid}`);
   }
 
-  /** Reading a job is not enough to stop or repeat it: the user must be allowed to run it. */
-  async requireSayOver(jid: string, spec: JobCalls): Promise<void> {
-    if (this.mayOnMaster('runner', 'salt.execute')) return;
-    const minions = (await assignmentsOf(this.db, jid)).map(({ minion }) => minion);
-    if (minions[0] === MASTER_ID) this.requireRun(spec);
-    else await this.requireJob(spec, minions);
+  /** For a job on the master, or a call there. `fun` starts with `runner.` or `wheel.`. */
+  async requireRun({ fun, arg }: JobCalls, through: readonly string[] = []): Promise<void> {
+    const [, kind = '', name = ''] = /^(\w+)\.(.*)$/s.exec(typeof fun === 'string' ? fun : '') ?? [];
+    if (fun !== 'runner.jobs.cancel' && fun !== 'runner.jobs.retry') return this.requireOnMaster(kind, name, arg);
+    const { args, kwargs } = splitArguments(arg);
+    const jid = str(args[0] ?? kwargs.get('jid') ?? '');
+    await this.requireReadableJob(jid);
+    const spec = await jobSpec(this.db, jid);
+    if (through.includes(jid)) throw this.refusal(`repeat the job ${jid}, which repeats itself`);
+    if (spec) await this.#requireSayOver(jid, decodeSpec(spec), through);
+    else this.requireOnMaster(kind, name, arg);
   }
 
-  /** For a job on the master, whose function starts with `runner.` or `wheel.`. */
-  requireRun({ fun, arg }: JobCalls): void {
-    const [, kind = '', name = ''] = /^(\w+)\.(.*)$/s.exec(typeof fun === 'string' ? fun : '') ?? [];
-    this.requireOnMaster(kind, name, arg);
+  /** Reading a job is not enough to stop or repeat it: the user must be allowed to run it. It may itself be a retry. */
+  async #requireSayOver(jid: string, spec: JobCalls, through: readonly string[]): Promise<void> {
+    if (this.mayOnMaster('runner', 'salt.execute')) return;
+    const minions = (await assignmentsOf(this.db, jid)).map(({ minion }) => minion);
+    await (minions[0] === MASTER_ID ? this.requireRun(spec, [...through, jid]) : this.requireJob(spec, minions));
   }
 
   /** Those on which the user may run something. */

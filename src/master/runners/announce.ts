@@ -1,7 +1,7 @@
 // The `new` and `ret` events of a runner that is called directly, and so is not a stored job.
 import { type Dict, dict, type Value } from '../../lang/values.ts';
 import { encodeValue } from '../../link/codec.ts';
-import { jobTag, MASTER_ID, shownArguments } from '../../link/job.ts';
+import { jobTag, MASTER_ID, resultForEvent, shownArguments } from '../../link/job.ts';
 import { MAX_EVENT_BYTES } from '../../link/limits.ts';
 import { appendEvent } from '../../store/events.ts';
 import { messageOf } from '../../system/failure.ts';
@@ -11,9 +11,6 @@ import type { RunnerContext } from './declare.ts';
 /** Scripts poll these, and their results are secrets or copies of what is in the store already. */
 const UNANNOUNCED =
   /^runner\.((doc|store|pillar|cluster)\.|cache\.(?!clear)|jobs\.(?!cancel|retry)|mine\.get|manage\.(?!up|down|status))/;
-
-/** That these were called is worth an event. What they returned must not be in one. */
-const SECRET_RESULT = /^(runner\.token\.create|wheel\.key\.gen\w*)$/;
 
 export async function announced(
   context: RunnerContext,
@@ -35,7 +32,7 @@ export async function announced(
   await fire('new', dict(about));
   try {
     const value = await run();
-    await conclude(SECRET_RESULT.test(fun) ? 'VALUE_WITHHELD' : value, !presentation.isFailure);
+    await conclude(resultForEvent(fun, value), !presentation.isFailure);
     return value;
   } catch (error) {
     await conclude(`ERROR: ${messageOf(error)}`, false);
