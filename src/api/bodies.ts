@@ -2,9 +2,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { InvalidField } from '../client/job-request.ts';
-import { dumpJson, loadJson } from '../lang/json.ts';
+import { dumpJson, loadJson, MAX_JSON_DEPTH } from '../lang/json.ts';
 import { plainSource } from '../lang/source.ts';
-import { asList, Dict, type Value, WholeFloat } from '../lang/values.ts';
+import { Dict, type Value, WholeFloat } from '../lang/values.ts';
 import { dumpYaml } from '../lang/yaml/dump.ts';
 import { loadYaml } from '../lang/yaml/load.ts';
 import { messageOf } from '../system/failure.ts';
@@ -62,15 +62,21 @@ export function wantedFormat({ headers }: FastifyRequest): 'json' | 'yaml' {
   throw new HttpProblem(406, "'Accept' must allow application/json or application/x-yaml");
 }
 
-/** Python writes NaN and Infinity, at which every other JSON reader stops. */
-function finite(value: Value): Value {
+/**
+ * Python writes NaN and Infinity, at which every other JSON reader stops. A reply holds data deeper than it came, and
+ * one value that could not be written would end every list and stream that has it.
+ */
+function writable(value: Value, depth: number): Value {
   if (typeof value === 'number') return Number.isFinite(value) ? value : null;
-  if (value instanceof Dict)
-    return new Dict(Array.from(value, ([key, item]) => [Array.isArray(key) ? dumpJson(key) : key, finite(item)]));
-  return Array.isArray(value) ? asList(value).map(finite) : value;
+  if (!(value instanceof Dict) && !Array.isArray(value)) return value;
+  if (depth >= MAX_JSON_DEPTH) return `ERROR: this is nested more than ${MAX_JSON_DEPTH} levels deep`;
+  const within = (item: Value) => writable(item, depth + 1);
+  return value instanceof Dict
+    ? new Dict(Array.from(value, ([key, item]) => [Array.isArray(key) ? dumpJson(key) : key, within(item)]))
+    : value.map(within);
 }
 
-export const toJson = (value: Value) => dumpJson(finite(value));
+export const toJson = (value: Value) => dumpJson(writable(value, 0));
 
 export function sendValue(reply: FastifyReply, value: Value, format: 'json' | 'yaml' = 'json'): FastifyReply {
   // As bytes, so that the type gets no charset: Salt's clients compare it whole.

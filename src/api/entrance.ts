@@ -6,6 +6,7 @@ import type { Credentials } from '../client/control-api.ts';
 import { str } from '../lang/repr.ts';
 import { asList, Dict } from '../lang/values.ts';
 import type { Caller, Doorman } from '../master/access/doorman.ts';
+import { foldName } from '../master/access/grants.ts';
 import { plainAddress, Proxies } from '../master/proxies.ts';
 import type { Services } from '../master/services.ts';
 import { BrineError } from '../system/failure.ts';
@@ -100,7 +101,8 @@ export class Entrance {
     const users = this.settings.api_acl.get('users');
     if (!(users instanceof Dict) || users.size === 0) return;
     const address = this.addressOf(request);
-    if (!asList(users.get(name) ?? users.get('*')).some((network) => isWithin(address, str(network))))
+    const own = users.get(name) ?? [...users].find(([key]) => foldName(str(key)) === foldName(name))?.[1];
+    if (!asList(own ?? users.get('*')).some((network) => isWithin(address, str(network))))
       throw new BrineError('login.failed', `api_acl does not let this user in from ${address}`);
   }
 }

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { toValue } from '../../src/client/plain-data.ts';
 import { Dict } from '../../src/lang/values.ts';
+import { requireNotBlacklisted } from '../../src/master/access/blacklist.ts';
 import { itemsFor, readGrants } from '../../src/master/access/grants.ts';
 
 const allows = (item, fun, args = [], kwargs = {}) =>
@@ -32,7 +33,13 @@ test("'*' is for users who are not named, and a group's name is no user's", () =
   const section = toValue({ '*': ['rest'], 'ann.*': ['own'], 'admins%': ['group'], '^filename': '/etc/users' });
   expect(itemsFor(section, 'anna', ['admins'], false)).toEqual(['own', 'group']);
   expect(itemsFor(section, 'anna', [], true)).toEqual(['rest', 'own']);
+  for (const name of ['Anna', 'ａnna']) expect(itemsFor(section, name, [], false)).toEqual([]);
   for (const name of ['admins%', 'filename', 'joanna']) expect(itemsFor(section, name, [], false)).toEqual(['rest']);
+});
+
+test('the blacklist holds for every spelling of a name', () => {
+  const opts = toValue({ publisher_acl_blacklist: { users: ['guest'] } });
+  expect(() => requireNotBlacklisted(opts, { fun: 'test.ping', user: 'Guest' })).toThrow(/Guest is in/);
 });
 
 test('nothing is allowed that does not start with a match, and any list is read or refused by name', () => {

@@ -156,6 +156,7 @@ describe.concurrent('a login', () => {
       expect((await attempt(api, 'sharedsecret', 'ops', PASSWORD, headers)).status).toBe(403);
     }
     expect((await attempt(api, 'sharedsecret', 'ann', PASSWORD)).body.error.message).toMatch(/api_acl/);
+    expect((await attempt(api, 'sharedsecret', 'Ops', PASSWORD)).status).toBe(200);
 
     await master.stop();
     await master.configure({ token_expire: 1 }).start().ready();

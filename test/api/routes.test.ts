@@ -85,6 +85,14 @@ describe.concurrent('the API', () => {
     const endless = { ...job, target: `${'(.*)'.repeat(1000)}!`, target_type: 'pcre' };
     expect((await call('POST', '/jobs', endless)).error.message).toContain('regular expression took more than');
 
+    const stream = await ops.listen(t, '/api/v1/events');
+    const metadata = JSON.parse('['.repeat(499) + ']'.repeat(499));
+    const deep = await ops.run({ ...job, target: 'db1', metadata });
+    expect((await ops.ok('GET', '/api/v1/jobs')).items[0].jid).toBe(deep);
+    await until(() => stream.tags().includes(`salt/job/${deep}/ret/db1`));
+    const forever = { client: 'runner', fun: 'token.create', arg: ['ci', '[test.ping]', 'ttl=99999999999999d'] };
+    expect((await ops.send('POST', '/', forever)).status).toBe(400);
+
     const metrics = await ops.ok('GET', '/metrics');
     for (const line of [
       'minions_connected 2',

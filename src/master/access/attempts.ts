@@ -1,5 +1,6 @@
 // Limits how fast passwords can be guessed at this master.
 import { BrineError } from '../../system/failure.ts';
+import { foldName } from './grants.ts';
 
 const WINDOW_MS = 300_000;
 const FAILURES_PER_USER = 10;
@@ -34,8 +35,7 @@ export class Attempts {
       if (until > now && this.#failures.size <= MAX_REMEMBERED) break;
       this.#failures.delete(key);
     }
-    // A directory takes 'Ann' and 'ann ' for the same user.
-    const own = `${address} ${user.trim().toLowerCase()}`;
+    const own = `${address} ${foldName(user)}`;
     const limits = [
       [own, FAILURES_PER_USER],
       [address, FAILURES_PER_ADDRESS],

@@ -30,6 +30,13 @@ export function matchesName(pattern: string, name: string): boolean {
   }
 }
 
+/** A directory takes 'Ann' and 'ann' for one user, so what limits a user must hold for every spelling of the name. */
+export const foldName = (name: string) => name.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').trim();
+
+export function matchesAnySpelling(pattern: string, name: string): boolean {
+  return matchesName(pattern, name) || matchesName(pattern, foldName(name)) || foldName(pattern) === foldName(name);
+}
+
 /**
  * Salt takes any text that starts with a match, so `release-\d+` also lets `release-1; reboot` through. Here it must
  * match whole, or as the glob that `pkg.list*` was meant to be. Nothing passes that Salt would refuse.
@@ -104,8 +111,9 @@ export function readGrants(items: readonly Value[], nodegroups: Dict, place: str
 /** The items that a section of `external_auth`, or `publisher_acl`, has for a user. `*` is for those not named. */
 export function itemsFor(section: Dict, user: string, groups: readonly string[], isPermissive: boolean): Value[] {
   const entries = Array.from(section, ([key, items]) => [str(key), asList(items)] as const);
-  const isUser = (key: string) => key !== '*' && !/^\^|%$/.test(key) && matchesName(key, user);
-  const getsRest = isPermissive || !entries.some(([key]) => isUser(key));
+  const isName = (key: string) => key !== '*' && !/^\^|%$/.test(key);
+  const isUser = (key: string) => isName(key) && matchesName(key, user);
+  const getsRest = isPermissive || !entries.some(([key]) => isName(key) && matchesAnySpelling(key, user));
   const applies = (key: string) =>
     key === '*' ? getsRest : key.endsWith('%') ? groups.includes(key.slice(0, -1)) : isUser(key);
   return entries.flatMap(([key, items]) => (applies(key) ? items : []));

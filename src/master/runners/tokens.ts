@@ -10,6 +10,8 @@ import { formatTime, parseDuration } from '../../system/time.ts';
 import { readGrants } from '../access/grants.ts';
 import { defineRunner } from './declare.ts';
 
+const MAX_TTL_MS = 36_525 * 86_400_000;
+
 const create = defineRunner({
   name: 'token.create',
   doc: 'Make an API token, with permissions in the syntax of external_auth. It is shown only this once.',
@@ -17,7 +19,10 @@ const create = defineRunner({
   params: {
     name: new Param('up to 100 letters, digits and _.@-', (value) => /^[\w.@-]{1,100}$/.exec(str(value))?.[0]),
     perms: new Param('a list that is not empty', (value) => (asList(value).length > 0 ? asList(value) : undefined)),
-    ttl: new Param('a time such as 12h or 90d', (value) => parseDuration(str(value))).optional(),
+    ttl: new Param('a time such as 12h or 90d, of at most 100 years', (value) => {
+      const ms = parseDuration(str(value));
+      return ms !== undefined && ms <= MAX_TTL_MS ? ms : undefined;
+    }).optional(),
   },
   async run({ store, config, cause }, { name, perms, ttl }) {
     if (cause !== undefined)
