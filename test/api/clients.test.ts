@@ -29,10 +29,11 @@ describe.concurrent('the clients', () => {
     const row = (status, code, result) => [
       status,
       code ?? null,
-      JSON.parse(JSON.stringify(result).replace(/\([^()]* ago\)/, '')),
+      JSON.parse(JSON.stringify(result ?? null).replace(/\([^()]* ago\)/, '')),
     ];
     const rows = (entries, read) => Object.fromEntries(entries.map(([id, entry]) => [id, row(...read(entry, id))]));
-    const ttl = 8;
+    // Long enough for a link that a starved host has dropped to come back.
+    const ttl = 15;
 
     const byCommand = async (target, fun, arg, ...options) => {
       const { stdout } = await top.command(

@@ -21,7 +21,7 @@ const storedProgress = z.nullable(z.object({ ...progress, since: z.number() }));
 const standingSchema = z.object({
   minion: z.string(),
   status: statusSchema,
-  did_return: about('If a job is over and this is false, its result is a sentence that says why.', z.boolean()),
+  did_return: about('If the status is final and this is false, the result is a sentence that says why.', z.boolean()),
   retcode: z.nullable(z.int()),
   failure: failureSchema,
   progress: z.nullable(z.object({ ...progress, since: about('When the step began.', z.nullable(time)) })),
