@@ -39,7 +39,7 @@ const mayImport = {
   minion: [...modules, 'modules', 'runtime', 'link'],
   master: [...modules, 'runtime', 'link', 'store', 'client'],
   api: [...modules, 'runtime', 'link', 'store', 'client', 'master'],
-  doctor: [...base, 'config', 'git', 'link', 'store', 'client', 'minion', 'master'],
+  doctor: [...modules, 'modules', 'runtime', 'link', 'store', 'client', 'minion', 'master'],
 };
 
 // A syndic dials its upper master with the minion's own code.

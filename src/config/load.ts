@@ -21,7 +21,13 @@ export interface Config {
 
 type Entries = Map<string, { value: Value; location?: Location | undefined }>;
 
-export function loadConfig(role: Role, configDir: string | undefined, overrides = new Dict()): Config {
+/** With `onFault`, a setting that is refused is reported there and left at its default. */
+export function loadConfig(
+  role: Role,
+  configDir: string | undefined,
+  overrides = new Dict(),
+  onFault?: (name: string, error: unknown) => void,
+): Config {
   const folder = findConfigDir(role, configDir);
   const entries = readEntries(role, join(folder, role));
   for (const [name, value] of overrides) entries.set(str(name), { value });
@@ -29,8 +35,15 @@ export function loadConfig(role: Role, configDir: string | undefined, overrides 
   const opts = new Dict(Object.entries(SETTINGS).map(([name, { fallback }]) => [name, deepCopy(fallback)]));
   for (const [name, { value, location }] of entries) {
     if (value === null && isSettingName(name)) continue;
+    const fallback = opts.get(name) ?? null;
     opts.set(name, value);
-    check(role, opts, name, location);
+    try {
+      check(role, opts, name, location);
+    } catch (error) {
+      if (!onFault) throw error;
+      onFault(name, error);
+      opts.set(name, fallback);
+    }
   }
   applyOlderNames(opts, entries);
   for (const name of ['file_roots', 'pillar_roots'] as const) opts.set(name, expandRoots(setting(opts, name)));

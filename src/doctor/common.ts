@@ -27,12 +27,19 @@ export function checkConfiguration(walk: Walk, load: () => Config, validate?: (c
   });
 }
 
-/** Any other name may be a user's own data, which `config.get` serves. */
+/** The written names that Brine does not read. Without a reason or a near miss, one is a user's own data for `config.get`. */
+export function idleSettings(config: Config) {
+  return [...writtenSettings(config)]
+    .filter(([name]) => !isSettingName(name) && !OTHER_NAMES.includes(name))
+    .map(([name, location]) => {
+      const meant = name.length > 5 ? nearest(name, Object.keys(SETTINGS)) : undefined;
+      return { name, location, reason: whyNotNeeded(name), meant };
+    });
+}
+
 export async function checkSettings(walk: Walk, config: Config): Promise<void> {
-  for (const [name, location] of writtenSettings(config)) {
-    if (isSettingName(name) || OTHER_NAMES.includes(name)) continue;
+  for (const { name, location, reason, meant } of idleSettings(config)) {
     const place = location ? `${formatLocation(location)}: ` : '';
-    const [reason, meant] = [whyNotNeeded(name), name.length > 5 && nearest(name, Object.keys(SETTINGS))];
     if (reason) await walk.check('setting', '', () => saw(`${place}'${name}' has no effect: ${reason}`));
     else if (meant)
       await walk.check('setting', '', () => saw(`${place}'${name}' is not a setting`, `Did you mean '${meant}'?`));

@@ -93,7 +93,7 @@ export class PillarTree {
   }
 }
 
-function readIncludes(list: Value, listLocation: Location): Include[] {
+export function readIncludes(list: Value, listLocation: Location): Include[] {
   if (!Array.isArray(list)) refuse(listLocation, "'include' must be a list");
   return list.map((item, index) => {
     const location = locationOf(list, index) ?? listLocation;

@@ -25,7 +25,7 @@ async function renderFile(context: Context, file: string, variables: Dict): Prom
 }
 
 /** Reads `local.cmd.run: [...]`, `local: [cmd.run, ...]`, or the bare name of a function. */
-function callsIn(body: Value): { fun: string; options: Dict }[] | undefined {
+export function callsIn(body: Value): { fun: string; options: Dict }[] | undefined {
   if (typeof body === 'string') return [{ fun: body, options: new Dict() }];
   if (!(body instanceof Dict) || [...body.values()].some((items) => items !== null && !Array.isArray(items)))
     return undefined;

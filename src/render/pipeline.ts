@@ -32,10 +32,9 @@ export async function renderServed(context: Context, served: ServedFile, request
 export async function renderText(context: Context, given: string, request: RenderRequest): Promise<Value> {
   const text = given.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
   if (text.trim() === '') return new Dict();
-  const pipe = SHEBANG.exec(text)?.[1] ?? request.renderer ?? setting(context.opts, 'renderer');
   let source: SourceText = plainSource(text, request.file);
   let data: Value | undefined;
-  for (const name of readPipe(context, pipe, request.file)) {
+  for (const name of renderersOf(context.opts, text, request)) {
     if (name === 'gpg' && data !== undefined) {
       data = await decryptGpg(context, data, source.origin(1));
     } else if (data !== undefined) {
@@ -79,12 +78,17 @@ function markOrdered(value: Value): Value {
   return value;
 }
 
-function readJson(source: SourceText): Value {
+export function readJson(source: SourceText): Value {
   const text = source.text.replace(SHEBANG, '');
   return text.trim() === '' ? null : loadJson({ ...source, text });
 }
 
-function readPipe({ opts }: Context, pipe: string, file: string): string[] {
+export function renderersOf(
+  opts: Dict,
+  text: string,
+  { file, renderer }: Pick<RenderRequest, 'file' | 'renderer'>,
+): string[] {
+  const pipe = SHEBANG.exec(text)?.[1] ?? renderer ?? setting(opts, 'renderer');
   const [allowed, refused] = [setting(opts, 'renderer_whitelist'), setting(opts, 'renderer_blacklist')];
   const modern = pipe.trim().replace(/^(yaml|json)_(jinja|mako|wempy)$/, '$2|$1');
   return modern.split('|').map((part) => {

@@ -50,7 +50,7 @@ interface HostEnvironment extends Environment {
 
 const contextOf = ({ run }: Scope) => (run.environment as HostEnvironment).context;
 
-const ALL_FILTERS = new Map(FILTERS);
+export const ALL_FILTERS = new Map(FILTERS);
 for (const name of HOST_FILTER_NAMES) {
   ALL_FILTERS.set(name, async (scope, args, kwargs) =>
     (await import('./host-filters.ts')).HOST_FILTERS.get(name)!(contextOf(scope), args, kwargs),
@@ -101,7 +101,7 @@ function variablesFor(context: Context, { file, saltenv, sls, variables: given }
   return variables;
 }
 
-function syntaxOf({ opts, log }: Context, name: 'jinja_env' | 'jinja_sls_env'): Syntax {
+export function syntaxOf({ opts, log }: Pick<Context, 'opts' | 'log'>, name: 'jinja_env' | 'jinja_sls_env'): Syntax {
   const syntax: Record<string, string | boolean> = { ...DEFAULT_SYNTAX };
   for (const [key, value] of setting(opts, name)) {
     const option = str(key).toLowerCase();

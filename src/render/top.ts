@@ -73,7 +73,7 @@ async function findIncluded({ files, log }: Context, saltenv: string, patterns: 
   return found;
 }
 
-function readEntries(section: Value, saltenv: string, sectionLocation: Location): TopEntry[] {
+export function readEntries(section: Value, saltenv: string, sectionLocation: Location): TopEntry[] {
   if (!(section instanceof Dict))
     refuse(sectionLocation, `the environment '${saltenv}' must be a mapping from targets to lists of SLS`);
   return Array.from(section, ([target, items]) => {

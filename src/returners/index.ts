@@ -9,7 +9,7 @@ import { type Dict, isTruthy } from '../lang/values.ts';
 import { BrineError } from '../system/failure.ts';
 import type { Item, Options, Returner } from './returner.ts';
 
-const RETURNERS = new Map<string, () => Promise<Returner>>([
+export const RETURNERS = new Map<string, () => Promise<Returner>>([
   ['rawfile_json', () => import('./file.ts')],
   ['redis', () => import('./redis.ts')],
   ['smtp', () => import('./smtp.ts')],

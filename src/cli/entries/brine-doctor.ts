@@ -1,4 +1,4 @@
-// Finds out why a master or a minion on this host does not work.
+// Finds out why a master or a minion on this host does not work, and whether a tree will run.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Argument } from 'commander';
@@ -14,6 +14,7 @@ const ROLES = ['master', 'minion'] as const;
 
 const CHORES = `
 Also:
+  brine-doctor tree [DIR...]     list what Brine cannot run in a tree, and likely mistakes; DIR replaces file_roots
   brine-doctor aliases DIR       make salt, salt-call and the rest in DIR, as links to Brine's commands
   brine-doctor links DIR         make brine, brine-call and the rest there, for the single executable
   brine-doctor completion SHELL  print the completion script for bash or zsh`;
@@ -22,12 +23,19 @@ const command = newCommand('brine-doctor', 'Find out why a master or a minion on
   .addArgument(
     new Argument('[subject]', 'what to examine or do; by default, examine each role that is configured here').choices([
       ...ROLES,
+      'tree',
       'aliases',
       'links',
       'completion',
     ]),
   )
-  .argument('[operand]')
+  .argument('[operand...]')
+  .option(
+    '--pillar-root <folder>',
+    'with tree: check this pillar, not that of pillar_roots; may be repeated',
+    (folder, earlier: string[] = []) => [...earlier, folder],
+  )
+  .option('--all', 'with tree: also list each place that was not judged')
   .option('--remove', 'with aliases or links: take them away again')
   .addHelpText('after', CHORES);
 addOutputOptions(command);
@@ -73,13 +81,36 @@ async function printCompletion(shell = ''): Promise<number> {
   return EXIT.ok;
 }
 
-await runCommand<CommonFlags & OutputFlags & { remove?: boolean }>(command, async (flags, [given, operand]) => {
+type Flags = CommonFlags & OutputFlags & { remove?: boolean; all?: boolean; pillarRoot?: string[] };
+
+function printerFor(flags: Flags): Printer | undefined {
+  return flags.out === undefined && flags.outFile === undefined
+    ? undefined
+    : new Printer(outputOverrides(flags), flags);
+}
+
+async function examineTree(fileRoots: string[], flags: Flags): Promise<number> {
+  const printer = printerFor(flags);
+  const { checkTree } = await import('../../doctor/tree/index.ts');
+  const { isClean, printReport, reportData } = await import('../tree-report.ts');
+  const { configDir, pillarRoot: pillarRoots = [] } = flags;
+  const report = await checkTree({ configDir, roles: configuredRoles(flags), fileRoots, pillarRoots });
+  if (printer) await printer.print(reportData(report));
+  else printReport(report, flags.all === true);
+  return isClean(report) ? EXIT.ok : EXIT.failure;
+}
+
+await runCommand<Flags>(command, async (flags, [given, ...operands]) => {
+  if (given === 'tree' && !flags.remove) return examineTree(operands, flags);
+  if (given !== 'tree' && (flags.all || flags.pillarRoot))
+    return command.error('error: --all and --pillar-root go with tree');
+  const [operand, surplus] = operands;
+  if (surplus !== undefined) return command.error(`error: too many arguments for '${given}'`);
   if (given === 'aliases' || given === 'links') return makeLinks(given, operand, flags.remove);
   if (flags.remove) return command.error('error: --remove goes with aliases or links');
   if (given === 'completion') return printCompletion(operand);
   if (operand !== undefined) return command.error(`error: '${given}' takes no further argument`);
-  const printer =
-    flags.out === undefined && flags.outFile === undefined ? undefined : new Printer(outputOverrides(flags), flags);
+  const printer = printerFor(flags);
   const report = new Dict();
   let isHealthy = true;
   for (const role of given ? [given as Role] : configuredRoles(flags)) {

@@ -13,7 +13,7 @@ import { guardedControl } from './guard.ts';
 import { type Backend, isSameSecret } from './logins/backend.ts';
 import { Permissions } from './permissions.ts';
 
-const BACKENDS: Readonly<Record<string, () => Promise<Backend>>> = {
+export const BACKENDS: Readonly<Record<string, () => Promise<Backend>>> = {
   file: async () => (await import('./logins/file.ts')).file,
   ldap: async () => (await import('./logins/ldap.ts')).ldap,
   pam: async () => (await import('./logins/pam.ts')).pam,

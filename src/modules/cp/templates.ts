@@ -16,11 +16,14 @@ export interface Template {
 /** Loaded on first use, since most commands and many files need no template engine. */
 let renderer: typeof import('../../render/template.ts') | undefined;
 
+export function requireEngine(engine: string): void {
+  if (engine !== 'jinja' && engine !== 'py')
+    throw new BrineError('unsupported', `the template engine '${engine}' is not supported; jinja and py are`);
+}
+
 /** `file` names the text in errors, and is where relative imports start. */
 export async function renderText(context: Context, template: Template, text: string, file: string): Promise<string> {
-  if (template.engine !== 'jinja' && template.engine !== 'py') {
-    throw new BrineError('unsupported', `the template engine '${template.engine}' is not supported; jinja and py are`);
-  }
+  requireEngine(template.engine);
   const variables = new Dict(template.variables?.flatMap((layer) => [...(layer ?? [])]));
   // What a template calls is never the job's own function.
   const inner = quietly({ ...context, job: { ...context.job, fun: '' } });

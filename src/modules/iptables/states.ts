@@ -53,6 +53,7 @@ const ruleParams = {
   rules: p.list.default([]),
   rule: p.keywords,
 };
+const anyPosition = new Param<number | undefined>(p.notNeeded.expects, () => 0).optional();
 type Rule = Args<typeof ruleParams>;
 
 function ruleState(
@@ -63,6 +64,8 @@ function ruleState(
   find: (firewall: Firewall, chain: string, words: string[], rule: Rule) => Promise<Work>,
 ) {
   const name = `iptables.${action}`;
+  // Formulas write `position: last` there, which Salt passes over.
+  const params = action === 'append' ? { ...ruleParams, position: anyPosition } : ruleParams;
   const workFor = (firewall: Firewall, rule: Rule) => {
     if (!rule.chain) throw new BrineError('argument.invalid', `${name}: the argument 'chain' is missing`);
     return find(firewall, rule.chain, ruleWords(rule.rule), rule);
@@ -71,12 +74,12 @@ function ruleState(
     name,
     doc,
     example: `ssh:\n  ${name}:\n    - chain: INPUT\n${more}    - protocol: tcp\n    - dport: 22\n    - jump: ACCEPT`,
-    params: ruleParams,
+    params,
     plan(context, args) {
       if (args.rules.length === 0) return planWork(context, args, participle, (firewall) => workFor(firewall, args));
       const inherited = dict({ name: args.name, table: args.table, family: args.family, chain: args.chain });
       const rules = args.rules.map((each) =>
-        bindArguments({ name, params: ruleParams }, [], new Dict([...inherited, ...(p.dict.read(each) ?? [])])),
+        bindArguments({ name, params }, [], new Dict([...inherited, ...(p.dict.read(each) ?? [])])),
       );
       return planWork(
         context,

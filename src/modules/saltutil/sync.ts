@@ -10,7 +10,7 @@ import { Dict } from '../../lang/values.ts';
 import { selectStateSls } from '../../state/compile/top.ts';
 import { BrineError, messageOf } from '../../system/failure.ts';
 
-const UNSUPPORTED_KINDS =
+export const UNSUPPORTED_KINDS =
   'clouds engines executors log_handlers matchers output proxymodules renderers sdb serializers thorium'.split(' ');
 
 const params = {

@@ -25,7 +25,7 @@ const gpg = defineSource({
   },
 });
 
-const SOURCES: readonly ExternalSource[] = [cmdJson, cmdYaml, fileTree, git, gpg, puppet, stack];
+export const SOURCES: readonly ExternalSource[] = [cmdJson, cmdYaml, fileTree, git, gpg, puppet, stack];
 
 /** Changes `context.pillar`. */
 export async function mergeExternalPillar(context: Context, assembly: Assembly): Promise<void> {

@@ -12,9 +12,9 @@ import type { LowState } from '../compile/low.ts';
 import { COMMAND_OPTIONS, GENERAL_ARGUMENTS } from '../keywords.ts';
 import { fillSlots, hasSlots } from './slots.ts';
 
-const BOOKKEEPING = /^(__|state$|fun$|name_order$)/;
+export const BOOKKEEPING = /^(__|state$|fun$|name_order$)/;
 /** Salt's engine acts on these. */
-const UNSUPPORTED = ['provider', 'beacon'];
+export const UNSUPPORTED = ['provider', 'beacon'];
 
 export async function bindState(
   context: Context,
@@ -59,7 +59,7 @@ export async function bindState(
   return args;
 }
 
-function takesKeywords({ params }: StateDeclaration): boolean {
+export function takesKeywords({ params }: StateDeclaration): boolean {
   return Object.values(params).some((param) => param.kind === 'keywords');
 }
 

@@ -9,6 +9,13 @@ import { hardwareGrains } from './hardware.ts';
 import { networkGrains } from './network.ts';
 import { systemGrains } from './system.ts';
 
+export const versionGrains = () =>
+  dict({
+    saltversion: SALT_VERSION,
+    saltversioninfo: SALT_VERSION.split('.').map(Number),
+    brineversion: BRINE_VERSION,
+  });
+
 export { resolveDnsGrains } from './dns.ts';
 
 export function collectCoreGrains({ id, opts }: { readonly id: string; readonly opts: Dict }): Dict {
@@ -22,12 +29,10 @@ export function collectCoreGrains({ id, opts }: { readonly id: string; readonly 
     master: opts.get('master') ?? 'salt',
     nodename: hostname(),
     server_id: createHash('sha256').update(id).digest().readUInt32BE(28) % 2 ** 31,
-    saltversion: SALT_VERSION,
-    saltversioninfo: SALT_VERSION.split('.').map(Number),
-    brineversion: BRINE_VERSION,
   });
   return new Dict([
     ...own,
+    ...versionGrains(),
     ...distributionGrains(releaseFiles, machine(), process.arch),
     ...systemGrains(),
     ...hardwareGrains(),
