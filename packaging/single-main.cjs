@@ -1,13 +1,13 @@
 // The start of the single executable. It loads the bundle's chunks from the executable itself, each when it is needed.
 const Module = require('node:module');
 const { basename, dirname, join } = require('node:path');
-const { getAsset } = require('node:sea');
+const { getAsset, getRawAsset } = require('node:sea');
+const { compileFunction } = require('node:vm');
 
 const { entries, commands, packages } = JSON.parse(getAsset('contents.json', 'utf8'));
 const home = dirname(process.execPath);
 /** Where the chunks believe that they are. */
 const dist = join(home, 'dist');
-const loaded = new Map();
 
 /** Packages are taken only from beside the executable: Node's own search would also look in every folder above it. */
 function requirePackage(name) {
@@ -21,15 +21,11 @@ function requirePackage(name) {
 }
 
 function load(name) {
-  if (loaded.has(name)) return loaded.get(name).exports;
-  const chunk = new Module(join(dist, name));
-  loaded.set(name, chunk);
-  chunk.require = (wanted) => {
-    if (Module.isBuiltin(wanted)) return require(wanted);
-    return wanted.startsWith('.') ? load(join(dirname(name), wanted)) : requirePackage(wanted);
-  };
-  chunk['_compile'](getAsset(name, 'utf8'), chunk.id);
-  return chunk.exports;
+  const loader = {};
+  compileFunction(getAsset('loader.js', 'utf8'), ['exports', 'require'])(loader, require);
+  const pack = getRawAsset('brine.pack');
+  const requireOutside = (wanted) => (Module.isBuiltin(wanted) ? require(wanted) : requirePackage(wanted));
+  loader.loaderOver((start, length) => Buffer.from(pack, start, length), dist, requireOutside)(name);
 }
 
 /** Brine starts its other processes as it would with Node: by this executable, with the path of an entry. */

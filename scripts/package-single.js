@@ -4,31 +4,18 @@ import {
   chmodSync,
   copyFileSync,
   existsSync,
-  mkdirSync,
   readdirSync,
   readFileSync,
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
-import { build, transform } from 'esbuild';
+import { dirname, join } from 'node:path';
 import { inject } from 'postject';
-import typescript from 'typescript';
-import { bundleOptions, root } from './bundle.js';
+import { bundle, root } from './bundle.js';
 
 export const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 const FUSE = 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2';
-const OWN_URL = "const __ownUrl = require('node:url').pathToFileURL(__filename).href;";
-
-/** A single executable of Node 20 runs only CommonJS. */
-async function asCommonJs(module, isEntry) {
-  const code = module.replace(/\bimport\(("\.\.?\/[^"]+\.js")\)/g, 'Promise.resolve().then(() => require($1))');
-  if (!isEntry) return `'use strict';${OWN_URL}${(await transform(code, { format: 'cjs', target: 'node20.19' })).code}`;
-  // Entries have a top-level await, which esbuild refuses to convert and TypeScript leaves as it is.
-  const compilerOptions = { module: 'commonjs', target: 'es2023' };
-  return `'use strict';${OWN_URL}(async () => {${typescript.transpileModule(code, { compilerOptions }).outputText}})();`;
-}
 
 function noticesFor(inputs) {
   const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
@@ -52,26 +39,15 @@ export async function buildSingle(out, scratch) {
     !readFileSync(process.execPath).includes(FUSE)
   )
     throw new Error(`${process.execPath} cannot become a single executable: use a Linux build from nodejs.org`);
-  const { outputFiles, metafile } = await build({
-    ...bundleOptions,
-    banner: {},
-    define: { ...bundleOptions.define, 'import.meta.url': '__ownUrl' },
-    write: false,
-    metafile: true,
-  });
-  const assets = {};
-  const addAsset = (name, content) => {
-    assets[name] = join(scratch, 'assets', name);
-    mkdirSync(dirname(assets[name]), { recursive: true });
-    writeFileSync(assets[name], content);
-  };
-  const files = outputFiles.map(({ path, text }) => ({ name: relative(join(root, 'dist'), path), text }));
-  const entries = files.map(({ name }) => name).filter((name) => !name.includes('/'));
-  await Promise.all(
-    files.map(async ({ name, text }) => addAsset(name, await asCommonJs(text, entries.includes(name)))),
-  );
+  const { pack, entries, metafile } = await bundle();
   const [commands, packages] = [manifest.bin, manifest.dependencies].map(Object.keys);
-  addAsset('contents.json', JSON.stringify({ entries, commands, packages }));
+  const contents = {
+    'brine.pack': pack,
+    'loader.js': readFileSync(join(root, 'packaging/loader.cjs')),
+    'contents.json': JSON.stringify({ entries, commands, packages }),
+  };
+  const assets = {};
+  for (const [name, content] of Object.entries(contents)) writeFileSync((assets[name] = join(scratch, name)), content);
 
   // The name of the main script is kept in the executable, so it is a relative one.
   copyFileSync(join(root, 'packaging/single-main.cjs'), join(scratch, 'main.cjs'));

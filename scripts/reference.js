@@ -12,7 +12,7 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const FAILURE_TABLE = /(?<=<!-- failures:start -->\n).*(?=<!-- failures:end -->)/s;
 
 async function loadPages() {
-  const outfile = `${root}dist/reference.js`;
+  const outfile = `${root}dist/reference.mjs`;
   await build({
     entryPoints: [`${root}scripts/reference-pages.ts`],
     outfile,

@@ -1,6 +1,7 @@
 // Key pairs and their fingerprints. A certificate is only the wrapper that TLS needs around a pinned key.
-import { createHash, createPublicKey, type KeyObject, webcrypto } from 'node:crypto';
+import { createHash, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import type { TLSSocket } from 'node:tls';
+import { asPem, selfSigned } from './certificate.ts';
 
 export interface PublicKey {
   readonly pem: string;
@@ -10,25 +11,14 @@ export interface PublicKey {
 
 /** A private key and its certificate, as one PEM text. */
 export async function generateIdentity(): Promise<string> {
-  await import('reflect-metadata');
-  const { X509CertificateGenerator, PemConverter } = await import('@peculiar/x509');
-  const algorithm = { name: 'Ed25519' };
-  const keys = (await webcrypto.subtle.generateKey(algorithm, true, ['sign', 'verify'])) as webcrypto.CryptoKeyPair;
-  // Pinning decides who is trusted, so the dates only have to outlast any clock.
-  const validity = { notBefore: new Date('2000-01-01T00:00:00Z'), notAfter: new Date('9999-12-31T00:00:00Z') };
-  const certificate = await X509CertificateGenerator.createSelfSigned(
-    { name: 'CN=brine', keys, signingAlgorithm: algorithm, ...validity },
-    webcrypto,
-  );
-  const privateKey = PemConverter.encode(await webcrypto.subtle.exportKey('pkcs8', keys.privateKey), 'PRIVATE KEY');
-  return `${privateKey}\n${certificate.toString('pem')}\n`;
+  const keys = generateKeyPairSync('ed25519');
+  return `${String(keys.privateKey.export({ type: 'pkcs8', format: 'pem' }))}${selfSigned(keys)}`;
 }
 
 function describe(key: KeyObject): PublicKey {
-  const digest = createHash('sha256')
-    .update(key.export({ type: 'spki', format: 'der' }))
-    .digest('hex');
-  return { pem: String(key.export({ type: 'spki', format: 'pem' })), fingerprint: digest.replace(/..\B/g, '$&:') };
+  const der = key.export({ type: 'spki', format: 'der' });
+  const digest = createHash('sha256').update(der).digest('hex');
+  return { pem: asPem('PUBLIC KEY', der), fingerprint: digest.replace(/..\B/g, '$&:') };
 }
 
 export function publicKeyOf(identity: string): PublicKey {
@@ -41,7 +31,7 @@ export function peerKeyOf(socket: TLSSocket): PublicKey | undefined {
   return certificate && describe(certificate.publicKey);
 }
 
-/** No authority vouches for either side: each checks the other's fingerprint after the handshake. */
+/** No authority vouches for either side: each checks the other's fingerprint after the handshake, and loads no roots. */
 export function tlsOptions(identity: string) {
-  return { key: identity, cert: identity, minVersion: 'TLSv1.3', rejectUnauthorized: false } as const;
+  return { key: identity, cert: identity, ca: [] as string[], minVersion: 'TLSv1.3', rejectUnauthorized: false } as const;
 }

@@ -40,8 +40,17 @@ export function watchSource({ localAddress, remoteAddress, remotePort }: Socket,
   return () => clearInterval(timer);
 }
 
-/** Returns the way to stop watching. */
+const watchers = new Set<() => void>();
+let stopPolling = () => {};
+
+/** Returns the way to stop watching. All links of a process share one poll. */
 export function watchForNewAddress(onNew: () => void): () => void {
+  if (watchers.size === 0) stopPolling = pollForNewAddress(() => watchers.forEach((watcher) => watcher()));
+  watchers.add(onNew);
+  return () => watchers.delete(onNew) && watchers.size === 0 && stopPolling();
+}
+
+function pollForNewAddress(onNew: () => void): () => void {
   let known = ownAddresses() ?? [];
   const timer = setInterval(() => {
     const present = ownAddresses() ?? [];

@@ -1,4 +1,5 @@
 // TLS handshakes at a bounded rate, so that a storm of redials does not stop the work under way.
+import { constants } from 'node:crypto';
 import type { Duplex } from 'node:stream';
 import { createSecureContext, type SecureContext, TLSSocket } from 'node:tls';
 import { tlsOptions } from '../link/identity.ts';
@@ -21,7 +22,8 @@ export class Handshakes {
     private readonly warn: (message: string) => void,
     private readonly onSecure: (socket: TLSSocket, address: string) => void,
   ) {
-    this.#secureContext = createSecureContext(tlsOptions(identity));
+    // No minion resumes a session, and sealing a ticket for it would be half the cost of a handshake.
+    this.#secureContext = createSecureContext({ ...tlsOptions(identity), secureOptions: constants.SSL_OP_NO_TICKET });
   }
 
   offer(stream: Duplex, address: string): void {

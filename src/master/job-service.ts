@@ -10,12 +10,13 @@ import { StoreUnavailable } from '../store/engine.ts';
 import {
   answersAfter,
   assignmentsOf,
+  countUnanswered,
   createJob,
   jobAtAGlance,
   jobByKey,
   jobSpec,
   type NewJob,
-  unanswered,
+  unansweredAway,
 } from '../store/jobs.ts';
 import { describeAbsence, type Presence, presenceOf } from '../store/minions.ts';
 import type { Db } from '../store/schema.ts';
@@ -31,6 +32,8 @@ const LONG_GONE_MS = 60_000;
 export const REJOIN_MS = 30_000;
 const UNCERTAIN_COMMIT_MS = 60_000;
 const LOOK_AGAIN_MS = 1000;
+/** With more minions still to answer, who of them is away is worked out once a second, and not at each answer. */
+const MANY = 100;
 const LONGEST_POLL_MS = 20_000;
 
 type Submitted = ResultOf<ControlApi, 'job.submit'>;
@@ -181,10 +184,12 @@ export class JobService {
     waitMs = LONGEST_POLL_MS,
   ): Promise<ResultOf<ControlApi, 'job.follow'>> {
     const deadline = performance.now() + waitMs;
-    for (;;) {
+    for (let surveyAt = cursor === 0 ? 0 : performance.now() + LOOK_AGAIN_MS; ;) {
       const news = nextNews(this.store, ({ jobs, hasDepartures }) => hasDepartures || jobs.has(jid), LOOK_AGAIN_MS);
       try {
-        const state = await this.#look(jid, cursor);
+        const isSurveyDue = performance.now() >= surveyAt;
+        if (isSurveyDue) surveyAt = performance.now() + LOOK_AGAIN_MS;
+        const state = await this.#look({ jid, cursor, awayDigest }, isSurveyDue);
         const isWorthTelling = state.answers.length > 0 || state.isOver || state.awayDigest !== awayDigest;
         if (isWorthTelling || performance.now() > deadline) return state;
         await news.arrival;
@@ -194,11 +199,13 @@ export class JobService {
     }
   }
 
-  async #look(jid: string, cursor: number): Promise<ResultOf<ControlApi, 'job.follow'>> {
+  async #look({ jid, cursor, awayDigest }: ParamsOf<ControlApi, 'job.follow'>, isSurveyDue: boolean): Promise<ResultOf<ControlApi, 'job.follow'>> {
     const now = this.store.now();
     // The count comes first: an answer committed between the two reads is then in the page, or still counted as open.
     const { db } = this.store;
-    const open = await unanswered(db, jid);
+    const count = await countUnanswered(db, jid, isSurveyDue ? 2 ** 30 : MANY);
+    const isSurveyed = isSurveyDue || count < MANY;
+    const open = { count, away: isSurveyed && count > 0 ? await unansweredAway(db, jid) : [] };
     const { page, hasMore } = await answersAfter(db, jid, cursor);
     if (open.count === 0 && page.length === 0 && !(await jobSpec(db, jid))) {
       throw new BrineError('argument.invalid', `there is no job ${jid}`);
@@ -223,7 +230,7 @@ export class JobService {
       })),
       cursor: page.at(-1)?.seq ?? cursor,
       away,
-      awayDigest: names && createHash('sha256').update(names).digest('base64'),
+      awayDigest: isSurveyed ? names && createHash('sha256').update(names).digest('base64') : awayDigest,
       isOver: !hasMore && silent.length === open.count,
     };
   }

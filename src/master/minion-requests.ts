@@ -7,7 +7,8 @@ import { decodeSpec } from '../link/job.ts';
 import type { Handlers } from '../link/peer.ts';
 import type { MasterApi } from '../link/protocol.ts';
 import { mayUseTag } from '../link/tags.ts';
-import { markRunning, reconcile, recordAnswer } from '../store/assignments.ts';
+import { recordAnswers } from '../store/answers.ts';
+import { markRunning, reconcile } from '../store/assignments.ts';
 import { appendEvent } from '../store/events.ts';
 import { jobSpec } from '../store/jobs.ts';
 import { announceStart, storeMinionData } from '../store/minions.ts';
@@ -93,12 +94,14 @@ export function daemonHandlers(
   const { store, dispatcher } = serving;
   const { id, peer } = visitor;
   const session = new Session(id, epoch, journal, peer);
+  const refuse = (): never => {
+    peer.close('the store no longer counts this connection');
+    throw new BrineError('master.unreachable', 'the connection has been superseded');
+  };
   /** A connection that has been superseded changes nothing. The minion says it all again on its new one. */
   const write = async <T>(work: (transaction: Transaction) => Promise<T>): Promise<T> => {
     const done = await store.write(async (each) => (await isCurrent(each.db, session)) && { result: await work(each) });
-    if (done) return done.result;
-    peer.close('the store no longer counts this connection');
-    throw new BrineError('master.unreachable', 'the connection has been superseded');
+    return done ? done.result : refuse();
   };
   return {
     async 'minion.sync'({ grains: claimed, pillar: own, ...environments }) {
@@ -125,7 +128,9 @@ export function daemonHandlers(
     'job.started': ({ jid, pid }) => write((transaction) => markRunning(transaction, { jid, minion: id }, pid)),
     'job.progress': progressRecorder(id, write),
     async 'job.finish'({ jid, answer }) {
-      const isNew = await write((transaction) => recordAnswer(transaction, { jid, minion: id }, answer));
+      const receipt = await store.writeJointly(recordAnswers, { jid, minion: id, epoch, answer });
+      if (receipt === 'superseded') refuse();
+      const isNew = receipt === 'recorded';
       if (!isNew && !(await jobSpec(store.db, jid)))
         serving.log.warning(
           `The answer of ${id} to job ${jid} is dropped: the job was pruned, or is newer than a restored backup`,

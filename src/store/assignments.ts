@@ -1,4 +1,5 @@
 // The job state machine: every change to one minion's status in one job. docs/jobs.md draws it.
+import { sql } from 'kysely';
 import {
   type Answer,
   decodeSpec,
@@ -15,6 +16,7 @@ import { jobSpec } from './jobs.ts';
 import { describeAbsence, presenceOf } from './minions.ts';
 import type { Holder } from './presence.ts';
 import type { Db } from './schema.ts';
+import { given, largeNumberAt, textAt, UNSETTLED } from './sets.ts';
 import { inChunks, type Transaction } from './store.ts';
 
 export interface AssignmentKey {
@@ -42,7 +44,7 @@ async function returnTag(db: Db, { jid, minion }: AssignmentKey): Promise<string
 export async function settle(
   transaction: Transaction,
   key: AssignmentKey,
-  given: Answer,
+  claimed: Answer,
   from: readonly JobStatus[],
   { byMinion = false, hasStarted = byMinion }: { byMinion?: boolean; hasStarted?: boolean } = {},
 ): Promise<boolean> {
@@ -56,9 +58,9 @@ export async function settle(
     .where('minion', '=', minion)
     .executeTakeFirst();
   if (!row || !from.includes(row.status)) return false;
-  const neverStarted = given.status === 'expired';
+  const neverStarted = claimed.status === 'expired';
   if (neverStarted && row.started_at !== null) return false;
-  const answer = neverStarted && row.cancel_at !== null ? explanation('cancelled', 'job.cancelled', WITHDRAWN) : given;
+  const answer = neverStarted && row.cancel_at !== null ? explanation('cancelled', 'job.cancelled', WITHDRAWN) : claimed;
 
   // A quick result doubles as its acknowledgement.
   const startedAt = row.started_at ?? (hasStarted && !neverStarted ? (row.sent_at ?? now) : null);
@@ -152,34 +154,17 @@ async function countFailures(db: Db, jid: string): Promise<number> {
 
 /** Commits `sent` for whatever is due to these connections, unless one has been superseded. Send only afterwards. */
 export async function claimDeliveries({ db, now }: Transaction, holders: readonly Holder[]): Promise<Delivery[]> {
-  const deliveries: Delivery[] = [];
-  for (const chunk of inChunks(holders)) {
-    const epochs = new Map(chunk.map(({ id, epoch }) => [id, epoch]));
-    const minions = await db
-      .selectFrom('minions')
-      .select(['id', 'epoch'])
-      .where('id', 'in', [...epochs.keys()])
-      .where('left_at', 'is', null)
-      .execute();
-    const current = minions.flatMap(({ id, epoch }) => (epochs.get(id) === epoch ? [id] : []));
-    if (current.length === 0) continue;
-    const claimed = await db
-      .updateTable('assignments')
-      .set((row) => ({
-        status: 'sent',
-        sent_at: now,
-        journal: row.selectFrom('minions').select('minions.journal').whereRef('minions.id', '=', 'assignments.minion'),
-      }))
-      .where('minion', 'in', current)
-      .where('status', '=', 'queued')
-      .where('not_before', '<=', now)
-      // The sum keeps the planner off the index by deadline, which holds every other minion's backlog.
-      .where((where) => where(where('start_by', '+', 0), '>=', now))
-      .returning(['jid', 'minion', 'start_by'])
-      .execute();
-    for (const delivery of claimed) deliveries.push(delivery);
-  }
-  return deliveries.sort((left, right) => left.jid.localeCompare(right.jid));
+  const connections = holders.map(({ id, epoch }) => [id, epoch]);
+  // The sums keep the planner off the index by deadline, which holds every other minion's backlog.
+  const { rows } = await sql<Delivery>`
+    update assignments
+    set status = 'sent', sent_at = ${now}, journal = (select journal from minions where id = assignments.minion)
+    where minion in (
+      select minions.id from ${given(db, connections)} cross join minions
+      where minions.id = ${textAt(0)} and epoch = ${largeNumberAt(1)} and left_at is null
+    ) and ${UNSETTLED} and status || '' = 'queued' and not_before <= ${now} and start_by + 0 >= ${now}
+    returning jid, minion, start_by`.execute(db);
+  return rows.sort((left, right) => Number(left.jid > right.jid) - Number(left.jid < right.jid));
 }
 
 /** Takes an assignment back out of `lost`, or on from `sent`. */
@@ -244,6 +229,7 @@ export async function reconcile(
     .selectFrom('assignments')
     .select(['jid', 'minion', 'status', 'journal', 'start_by', 'started_at', 'cancel_at'])
     .where('minion', '=', id)
+    .where(UNSETTLED)
     .where('status', 'in', HANDED_OVER)
     .orderBy('jid')
     .execute();
@@ -318,6 +304,7 @@ export async function abandonJobs(transaction: Transaction, minion: string, why:
     .selectFrom('assignments')
     .select('jid')
     .where('minion', '=', minion)
+    .where(UNSETTLED)
     .where('status', 'in', OPEN_STATUSES)
     .execute();
   for (const { jid } of rows) {
@@ -326,7 +313,7 @@ export async function abandonJobs(transaction: Transaction, minion: string, why:
   }
   // Nor is one sent again if the same host is accepted once more. Its late result is still taken.
   const unanswered = db.updateTable('assignments').where('minion', '=', minion).where('status', '=', 'lost');
-  await unanswered.set({ journal: null }).execute();
+  await unanswered.where(UNSETTLED).set({ journal: null }).execute();
 }
 
 /** After a restore, when any of them may have run since the backup. None is ever sent again. */
@@ -356,7 +343,7 @@ export async function dueDeliveries(
     .where('left_at', 'is', null)
     .where('master', '=', master)
     .where('minions.syndic', 'is', null);
-  const rows = db.selectFrom('assignments').select(['jid', 'minion', 'start_by']).where('minion', 'in', connected);
+  const rows = db.selectFrom('assignments').select(['jid', 'minion', 'start_by']).where('minion', 'in', connected).where(UNSETTLED);
   return {
     due: await rows.where('status', '=', 'queued').where('not_before', '<=', now).execute(),
     unacknowledged: await rows

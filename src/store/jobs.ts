@@ -1,9 +1,8 @@
 // Creates jobs, and reads them and their answers back.
-import type { Selectable } from 'kysely';
+import { type Selectable, sql } from 'kysely';
 import { dict } from '../lang/values.ts';
 import {
   type Answer,
-  answerSchema,
   encodeSpec,
   type JobSpec,
   jobTag,
@@ -11,10 +10,13 @@ import {
   OPEN_STATUSES,
   shownArguments,
 } from '../link/job.ts';
+import { MAX_RESULT_BYTES } from '../link/limits.ts';
 import { newJid } from '../system/jid.ts';
 import { oldestUnreadAt } from './cursors.ts';
 import { appendEvent } from './events.ts';
+import type { Presence } from './minions.ts';
 import type { Db, Schema } from './schema.ts';
+import { given, numberAt, textAt } from './sets.ts';
 import { inChunks, type Transaction } from './store.ts';
 
 export type AssignmentRow = Selectable<Schema['assignments']>;
@@ -70,9 +72,13 @@ export async function createJob(transaction: Transaction, job: NewJob): Promise<
       ...listedAs(spec),
     })
     .execute();
-  const turn = batch ? { not_before: null, start_by: null } : { not_before: now, start_by: now + ttl };
-  const rows = minions.map((minion, position) => ({ jid, minion, position, status: 'queued' as const, ...turn }));
-  for (const chunk of inChunks(rows)) await db.insertInto('assignments').values(chunk).execute();
+  const [notBefore, startBy] = batch ? [null, null] : [now, now + ttl];
+  const places = minions.map((minion, position) => [minion, position]);
+  await sql`
+    insert into assignments (jid, minion, position, status, not_before, start_by, of_states)
+    select ${jid}, ${textAt(0)}, ${numberAt(1)}, 'queued', cast(${notBefore} as bigint), cast(${startBy} as bigint),
+      ${sql.lit(ofStates(spec))}
+    from ${given(db, places)}`.execute(db);
   if (!batch) for (const minion of minions) news.deliveries.add(minion);
   if (isMinionsOwn) return jid;
   const { fun, arg, tgt, tgtType, user } = spec;
@@ -83,6 +89,9 @@ export async function createJob(transaction: Transaction, job: NewJob): Promise<
   await appendEvent(transaction, `${jobTag(jid, minions[0], spec)}/new`, announcement, { jid });
   return jid;
 }
+
+/** Only these are indexed by minion once they are over. For a job as cheap as a ping, that would be much of its cost. */
+export const ofStates = ({ fun }: JobSpec) => Number(String(fun).startsWith('state.'));
 
 /** PostgreSQL's text cannot hold a zero byte. */
 function listedAs({ fun, user }: JobSpec): Pick<Schema['jobs'], 'fun' | 'user_name'> {
@@ -169,17 +178,20 @@ export function assignmentsOf(db: Db, jid: string) {
     .execute();
 }
 
-/** The unanswered assignments whose minions are not connected, and how many are unanswered in all. */
-export async function unanswered(db: Db, jid: string) {
-  const open = db.selectFrom('assignments').where('jid', '=', jid).where('event_seq', 'is', null);
-  const { count } = await open.select((row) => row.fn.countAll<number>().as('count')).executeTakeFirstOrThrow();
-  const away = await open
-    .innerJoin('minions', 'minions.id', 'assignments.minion')
-    .select(['id', 'status', 'start_by', 'left_at', 'left_reason', 'last_seen'])
-    .where('left_at', 'is not', null)
-    .orderBy('id')
-    .execute();
-  return { count, away };
+/** How many assignments are unanswered, counting no further than `limit`. */
+export async function countUnanswered(db: Db, jid: string, limit: number): Promise<number> {
+  const { rows } = await sql<{ count: number }>`
+    select count(*) as count
+    from (select 1 from assignments where jid = ${jid} and event_seq is null limit ${sql.lit(limit)}) as open`.execute(db);
+  return rows[0]?.count ?? 0;
+}
+
+/** The unanswered assignments whose minions are not connected. */
+export async function unansweredAway(db: Db, jid: string) {
+  const { rows } = await sql<Presence & Pick<AssignmentRow, 'status' | 'start_by'>>`
+    select id, status, start_by, left_at, left_reason, last_seen from assignments cross join minions
+    where jid = ${jid} and event_seq is null and minions.id = minion and left_at is not null order by id`.execute(db);
+  return rows;
 }
 
 /** How many minions have each status, and the first of those that have not answered, running ones first. */
@@ -207,6 +219,8 @@ export interface StoredAnswer {
   readonly answer: Answer;
 }
 
+type AnswerRow = Pick<AssignmentRow, 'minion' | 'event_seq' | 'started_at' | 'finished_at' | 'status' | 'retcode' | 'outputter' | 'failure' | 'value'>;
+
 const PAGE_ROWS = 1000;
 const PAGE_BYTES = 4 << 20;
 
@@ -216,16 +230,19 @@ export async function answersAfter(
   jid: string,
   cursor: number,
 ): Promise<{ page: StoredAnswer[]; hasMore: boolean }> {
-  const later = db
-    .selectFrom('assignments')
-    .where('jid', '=', jid)
-    .where('event_seq', '>', cursor)
-    .orderBy('event_seq');
+  const read = async (valueBytes: number, count: number) => {
+    const { rows } = await sql<AnswerRow & { bytes: number }>`
+      select minion, event_seq, started_at, finished_at, status, retcode, outputter, failure, value_bytes as bytes,
+        case when value_bytes <= ${valueBytes} then value end as value
+      from assignments where jid = ${jid} and event_seq > ${cursor} order by event_seq limit ${count}`.execute(db);
+    return rows;
+  };
+  // Small values come at once. Large ones are read only when it is known how many of them fit.
+  const rows = await read(Math.floor(PAGE_BYTES / PAGE_ROWS), PAGE_ROWS);
   let bytes = 0;
-  const sizes = await later.select(['event_seq', 'value_bytes']).limit(PAGE_ROWS).execute();
-  const last = sizes.filter((row, index) => (bytes += row.value_bytes ?? 0) <= PAGE_BYTES || index === 0).at(-1);
-  const rows = last ? await later.selectAll().where('event_seq', '<=', last.event_seq).execute() : [];
-  return { page: rows.map(storedAnswer), hasMore: sizes.length === PAGE_ROWS || last !== sizes.at(-1) };
+  const fitting = rows.filter((row, index) => (bytes += row.bytes) <= PAGE_BYTES || index === 0);
+  const page = fitting.every(({ value }) => value !== null) ? fitting : await read(MAX_RESULT_BYTES, fitting.length);
+  return { page: page.map(storedAnswer), hasMore: rows.length === PAGE_ROWS || fitting.length < rows.length };
 }
 
 export async function* allAnswers(db: Db, jid: string): AsyncGenerator<StoredAnswer> {
@@ -248,15 +265,10 @@ export async function answerOfEvent(db: Db, jid: string, seq: number): Promise<S
   return row && storedAnswer(row);
 }
 
-function storedAnswer(row: AssignmentRow): StoredAnswer {
-  const { status, value, retcode, outputter } = row;
-  const answer = answerSchema.parse({
-    status,
-    value,
-    retcode,
-    outputter: outputter ?? undefined,
-    failure: parseJson(row.failure),
-  });
+function storedAnswer(row: AnswerRow): StoredAnswer {
+  const failure = row.failure === null ? undefined : (JSON.parse(row.failure) as Answer['failure']);
+  const [status, value] = [row.status as Answer['status'], row.value ?? new Uint8Array()];
+  const answer = { status, value, retcode: row.retcode ?? 1, failure, outputter: row.outputter ?? undefined };
   return {
     minion: row.minion,
     seq: row.event_seq ?? 0,
@@ -264,10 +276,6 @@ function storedAnswer(row: AssignmentRow): StoredAnswer {
     finishedAt: row.finished_at ?? 0,
     answer,
   };
-}
-
-function parseJson(text: string | null): unknown {
-  return text === null ? undefined : JSON.parse(text);
 }
 
 const PRUNE_JOBS = 20;

@@ -119,7 +119,7 @@ export async function minionsInFull(db: Db, ids: readonly string[]) {
     .execute();
 }
 
-/** The newest job of each minion among those of one of these functions, and of this login if one is given. */
+/** The newest job of each minion among those of one of these state functions, and of this login if one is given. */
 export async function latestJobs(db: Db, ids: readonly string[], funs: readonly string[], login: string | undefined) {
   if (ids.length === 0) return [];
   let latest = db
@@ -127,6 +127,7 @@ export async function latestJobs(db: Db, ids: readonly string[], funs: readonly 
     .innerJoin('jobs', 'jobs.jid', 'assignments.jid')
     .select((row) => ['minion', row.fn.max('jobs.jid').as('jid')])
     .where('minion', 'in', ids)
+    .where(sql<boolean>`of_states = 1`)
     .where('fun', 'in', funs);
   if (login !== undefined) latest = latest.where('login', '=', login);
   return db

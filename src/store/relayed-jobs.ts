@@ -5,7 +5,7 @@ import { type AssignmentKey, neverStarted, settle } from './assignments.ts';
 import { cancelJob } from './cancellations.ts';
 import { holdCursor } from './cursors.ts';
 import { establishFact, setFact } from './facts.ts';
-import { createJob } from './jobs.ts';
+import { createJob, ofStates } from './jobs.ts';
 import { presenceOf } from './minions.ts';
 import type { Db } from './schema.ts';
 import { inChunks, type Transaction } from './store.ts';
@@ -54,7 +54,7 @@ export async function takeRelayedJob(
   }
   const presence = await presenceOf(db, minions);
   for (const chunk of inChunks(turns)) {
-    const turn = { jid, position: 0, status: 'queued' as const, not_before: now };
+    const turn = { jid, position: 0, status: 'queued' as const, not_before: now, of_states: ofStates(spec) };
     const added = await db
       .insertInto('assignments')
       .values(chunk.map(({ minion, startBy }) => ({ ...turn, minion, start_by: startBy })))

@@ -3,6 +3,7 @@
 import { type Answer, decodeSpec, explanation, type JobSpec, MASTER_ID } from '../link/job.ts';
 import { settle } from './assignments.ts';
 import type { Db } from './schema.ts';
+import { UNSETTLED } from './sets.ts';
 import type { Transaction } from './store.ts';
 
 export interface Run {
@@ -26,7 +27,7 @@ function unclaimed(db: Db) {
   return db
     .selectFrom('assignments')
     .innerJoin('jobs', 'jobs.jid', 'assignments.jid')
-    .where('minion', '=', MASTER_ID)
+    .where('minion', '=', MASTER_ID).where(UNSETTLED)
     .where('status', 'in', ['queued', 'running'])
     .where((where) => where.or([where('journal', 'is', null), where('journal', 'not in', leases)]));
 }
@@ -78,7 +79,7 @@ export async function heldRuns(db: Db, lease: string, only?: string): Promise<Ma
     .selectFrom('assignments')
     .innerJoin('masters', 'masters.id', 'assignments.journal')
     .select(['jid', 'cancel_at'])
-    .where('minion', '=', MASTER_ID)
+    .where('minion', '=', MASTER_ID).where(UNSETTLED)
     .where('status', '=', 'running')
     .where('journal', '=', lease)
     .$if(only !== undefined, (query) => query.where('jid', '=', only!))

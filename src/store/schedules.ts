@@ -1,6 +1,7 @@
 // When each entry of the masters' schedule is next due. Whichever master moves that time on starts the job.
 import { MASTER_ID } from '../link/job.ts';
 import type { Db, Schema } from './schema.ts';
+import { UNSETTLED } from './sets.ts';
 import type { Transaction } from './store.ts';
 
 export async function scheduledTimes(db: Db): Promise<Map<string, Schema['schedules']>> {
@@ -21,7 +22,7 @@ export async function openRunSpecs(db: Db): Promise<Uint8Array[]> {
     .selectFrom('assignments')
     .innerJoin('jobs', 'jobs.jid', 'assignments.jid')
     .select('spec')
-    .where('minion', '=', MASTER_ID)
+    .where('minion', '=', MASTER_ID).where(UNSETTLED)
     .where('status', 'in', ['queued', 'running'])
     .execute();
   return rows.map(({ spec }) => spec);

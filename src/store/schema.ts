@@ -134,6 +134,8 @@ export interface Schema {
     cancel_at: number | null;
     /** For a job on a master: how often one has begun it. */
     attempts: Generated<number>;
+    /** 1 in a job of the `state` module. */
+    of_states: Generated<number>;
     /** The syndic that it was handed to, and when that was known to have stored it. */
     syndic: string | null;
     relayed_at: number | null;

@@ -6,6 +6,8 @@ import Database from 'libsql';
 import { BrineError, errorCode, messageOf } from '../system/failure.ts';
 import type { Engine } from './engine.ts';
 
+/** It fills only as pages are read. Every job reads the row of each of its minions, which with grains takes a page. */
+const CACHE_KIB = 65_536;
 const MAX_CACHED_STATEMENTS = 200;
 
 export function sqliteEngine(file: string, now: () => number = Date.now): Engine {
@@ -33,6 +35,7 @@ function sqliteDialect(file: string): Dialect {
   database.exec(
     'pragma busy_timeout = 5000; pragma journal_mode = wal; pragma synchronous = full; pragma foreign_keys = on',
   );
+  database.exec(`pragma cache_size = -${CACHE_KIB}`);
 
   const statements = new Map<string, SqliteStatement>();
   const prepare = (text: string): SqliteStatement => {

@@ -15,8 +15,12 @@ export interface Transaction {
 
 type Work<T> = (transaction: Transaction) => Promise<T>;
 
+/** Gives a result for each item, in their order. */
+export type JointWork<Item, T> = (transaction: Transaction, items: readonly Item[]) => Promise<T[]>;
+
 interface Write {
-  readonly work: Work<unknown>;
+  readonly work: JointWork<never, unknown>;
+  readonly item: unknown;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
@@ -66,8 +70,13 @@ export class Store {
    * Work may be rolled back and run again, so it must change nothing outside the transaction.
    */
   write<T>(work: Work<T>): Promise<T> {
+    return this.writeJointly(async (transaction) => [await work(transaction)], null);
+  }
+
+  /** As `write`, but neighbours in the queue that name the same work have it done once, for all their items. */
+  writeJointly<Item, T>(work: JointWork<Item, T>, item: Item): Promise<T> {
     return new Promise<T>((resolve, reject) => {
-      this.#queue.push({ work, resolve, reject });
+      this.#queue.push({ work, item, resolve, reject });
       this.#draining ??= this.#drain();
     });
   }
@@ -103,7 +112,12 @@ export class Store {
     const results: unknown[] = [];
     const inTurn = async (db: Db) => {
       const now = await this.engine.takeTurn(db);
-      for (const { work } of writes) results.push(await work({ db, now, news }));
+      while (results.length < writes.length) {
+        const { work } = writes[results.length]!;
+        const items: unknown[] = [];
+        for (let next = results.length; writes[next]?.work === work; next++) items.push(writes[next]!.item);
+        results.push(...(await work({ db, now, news }, items as never[])));
+      }
       if (!news.isEmpty) await this.engine.announce(db, news);
     };
     try {

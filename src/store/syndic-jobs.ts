@@ -2,6 +2,7 @@
 import type { AnswerReport, RunningReport } from '../link/syndic.ts';
 import { type AssignmentKey, HANDED_OVER, markRunning, recordProgress, settle } from './assignments.ts';
 import type { Db } from './schema.ts';
+import { UNSETTLED } from './sets.ts';
 import { inChunks, type Transaction } from './store.ts';
 
 export interface SyndicIdentity {
@@ -17,7 +18,7 @@ function dueBehind(db: Db, syndic: string, now: number) {
     .select(['jid', 'minion'])
     .where('minions.syndic', '=', syndic)
     .where('left_at', 'is', null)
-    .where('status', '=', 'queued')
+    .where('status', '=', 'queued').where(UNSETTLED)
     .where('not_before', '<=', now)
     .where('start_by', '>=', now);
 }

@@ -6,6 +6,7 @@ import { appendEvent } from './events.ts';
 import { enrolMinion } from './minions.ts';
 import { behindSyndic, touchRoster } from './roster.ts';
 import type { Db } from './schema.ts';
+import { UNSETTLED } from './sets.ts';
 import { inChunks, type Transaction } from './store.ts';
 
 const PRESENCE = ['left_at', 'left_reason', 'last_seen', 'master', 'address', 'version'] as const;
@@ -132,7 +133,7 @@ export async function removeMinions(transaction: Transaction, ids: readonly stri
       .select('minion')
       .distinct()
       .where('minion', 'in', chunk)
-      .where('status', 'in', ['queued', 'sent', 'running', 'lost'])
+      .where('status', 'in', ['queued', 'sent', 'running', 'lost']).where(UNSETTLED)
       .execute();
     for (const { minion } of busy) await abandonJobs(transaction, minion, why);
   }

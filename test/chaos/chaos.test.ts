@@ -1,8 +1,7 @@
 // CHAOS_JOBS and CHAOS_SEED set the length and the seed. `npm run test:long` runs it at full length.
 import { readFileSync } from 'node:fs';
-import { build } from 'esbuild';
 import { expect, test } from 'vitest';
-import { bundleOptions } from '../../scripts/bundle.js';
+import { bundleInto } from '../../scripts/bundle.js';
 import { scratch } from '../helpers/context.ts';
 import { violations } from './checker.ts';
 import { Storm } from './storm.ts';
@@ -30,7 +29,7 @@ test(
 
 /** The product has no such switch, so this builds a minion that does not look whether it has had a job before. */
 async function buildWithoutDeduplication() {
-  const outdir = scratch({ 'package.json': '{"type": "module"}' });
+  const outdir = scratch({});
   const forget = ({ path }) => {
     let contents = readFileSync(path, 'utf8');
     for (const [check, instead] of [
@@ -44,7 +43,7 @@ async function buildWithoutDeduplication() {
     return { contents, loader: 'ts' };
   };
   const plugin = { name: 'forget', setup: ({ onLoad }) => onLoad({ filter: /minion\/jobs\.ts$/ }, forget) };
-  await build({ ...bundleOptions, outdir, plugins: [plugin], logLevel: 'error' });
+  await bundleInto(outdir, { plugins: [plugin], logLevel: 'error' });
   return outdir;
 }
 

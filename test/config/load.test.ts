@@ -64,6 +64,11 @@ test("only a command that does nothing but restart the minion's service counts a
 });
 
 test('every setting is in the manual', () => {
-  const manual = readFileSync(new URL('../../docs/configuration.md', import.meta.url), 'utf8');
-  expect(Object.keys(SETTINGS).filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
+  const read = (page) => readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8');
+  const manual = ['configuration', 'syndics', 'states'].map(read).join('');
+  // The page on git lists each option once, for both of its prefixes.
+  const isListed = (name) =>
+    manual.includes(`\`${name}\``) ||
+    (name.startsWith('git') && new RegExp(`\\b${name}\\b|\`${name.replace(/^git(fs|_pillar)_/, '')}\``).test(read('git')));
+  expect(Object.keys(SETTINGS).filter((name) => !isListed(name))).toEqual([]);
 });

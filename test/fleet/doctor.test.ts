@@ -71,7 +71,6 @@ describe.concurrent('brine-doctor', () => {
   test("lists a Salt configuration's settings that have no effect, and both daemons start with it", async (t) => {
     const shared = {
       pki_dir: '/x',
-      extension_modules: '/x',
       ipc_mode: 'tcp',
       ipv6: false,
       log_fmt_console: '%(message)s',

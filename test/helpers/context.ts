@@ -1,13 +1,14 @@
 // A real module context on a scratch folder, for tests that need no daemon.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Registry } from '../../src/contract/registry.ts';
 import { RootFiles } from '../../src/files/roots.ts';
 import { Dict, WholeFloat } from '../../src/lang/values.ts';
 import { builtInModules } from '../../src/modules/index.ts';
 import { Logger } from '../../src/system/log.ts';
+import { writeFiles } from './files.ts';
 
 /** A folder with these files in it, removed when the test ends. */
 export function scratch(files = {}) {
@@ -17,12 +18,7 @@ export function scratch(files = {}) {
   return root;
 }
 
-export function writeFiles(root, files) {
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), content);
-  }
-}
+export { writeFiles };
 
 export function toValue(plain) {
   if (Array.isArray(plain)) return plain.map(toValue);

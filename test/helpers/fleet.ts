@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { writeFiles } from './context.ts';
+import { writeFiles } from './files.ts';
 import { freePort, Group, isListening, until } from './processes.ts';
 
 const DIST = fileURLToPath(new URL('../../dist', import.meta.url));

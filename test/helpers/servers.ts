@@ -27,7 +27,7 @@ function workplace(test, stop = async () => {}) {
   return { group, folder };
 }
 
-export async function startPostgres(test) {
+export async function startPostgres(test, { isDurable = false } = {}) {
   const [initdb, control] = [needProgram(test, 'initdb'), needProgram(test, 'pg_ctl')];
   // PostgreSQL refuses to run as root.
   const idOf = (flag) => Number(execFileSync('id', [flag, 'nobody']));
@@ -39,7 +39,7 @@ export async function startPostgres(test) {
   const stop = (mode = 'fast') => run(control, '-m', mode, 'stop');
   const { group, folder } = workplace(test, () => stop('immediate').catch(() => {}));
   const port = await freePort();
-  const options = `-h 127.0.0.1 -p ${port} -k ${folder} -c fsync=off`;
+  const options = `-h 127.0.0.1 -p ${port} -k ${folder} -c fsync=${isDurable ? 'on' : 'off'}`;
   const start = () => run(control, '-o', options, '-l', join(folder, 'log'), '-w', 'start');
   if (owner.uid) chownSync(folder, owner.uid, owner.gid);
   await run(initdb, '-U', 'brine', '-A', 'trust', '--no-sync', '--no-locale', '-E', 'UTF8');

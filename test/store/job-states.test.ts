@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { encodeValue } from '../../src/link/codec.ts';
 import { Resolver } from '../../src/link/resolver.ts';
+import { recordAnswers } from '../../src/store/answers.ts';
 import * as machine from '../../src/store/assignments.ts';
 import { appendEvent, eventsAfter } from '../../src/store/events.ts';
 import { createJob, pruneHistory } from '../../src/store/jobs.ts';
@@ -110,7 +111,7 @@ class World {
 
   async finish({ id, epoch, held, done }, losesReceipt) {
     for (const [jid, status] of epoch ? held : []) {
-      await machine.recordAnswer(this.at(), { jid, minion: id }, answer(status));
+      await recordAnswers(this.at(), [{ jid, minion: id, epoch, answer: answer(status) }]);
       if (!losesReceipt) done.add(held.delete(jid) && jid);
     }
   }

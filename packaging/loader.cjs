@@ -1,0 +1,43 @@
+// Runs a command from the pack that scripts/pack.js writes. Each chunk is read when it is first needed.
+'use strict';
+const { Script } = require('node:vm');
+
+const INDEX_LENGTH_BYTES = 4;
+
+/** `read(start, length)` gives bytes of the pack, and `dist` is where the chunks believe that they are. */
+exports.loaderOver = (read, dist, requireOutside) => {
+  const indexLength = read(0, INDEX_LENGTH_BYTES).readUInt32LE();
+  const index = JSON.parse(read(INDEX_LENGTH_BYTES, indexLength).toString());
+  // V8 would refuse the compiled code of another version, but only after it had been read.
+  const hasCompiledCode = index.v8 === process.versions.v8;
+  const loaded = new Map();
+
+  function load(name) {
+    if (loaded.has(name)) return loaded.get(name);
+    const [start, sourceLength, codeLength] = index.chunks[name];
+    const bytes = read(INDEX_LENGTH_BYTES + indexLength + start, sourceLength + (hasCompiledCode ? codeLength : 0));
+    const filename = `${dist}/${name}`;
+    const cachedData = hasCompiledCode ? bytes.subarray(sourceLength) : undefined;
+    const chunk = new Script(bytes.toString('utf8', 0, sourceLength), { filename, cachedData }).runInThisContext();
+    const meta = {
+      get url() {
+        return require('node:url').pathToFileURL(filename).href;
+      },
+    };
+    loaded.set(name, chunk(load, requireOutside, meta));
+    return loaded.get(name);
+  }
+  return load;
+};
+
+exports.load = (name) => {
+  const { openSync, readSync } = require('node:fs');
+  // It stays open, so that a daemon never mixes its own chunks with those of an upgrade.
+  const pack = openSync(`${__dirname}/brine.pack`, 'r');
+  const read = (start, length) => {
+    const bytes = Buffer.allocUnsafeSlow(length);
+    if (readSync(pack, bytes, 0, length, start) < length) throw new Error(`${__dirname}/brine.pack is cut short`);
+    return bytes;
+  };
+  return exports.loaderOver(read, __dirname, require)(name);
+};

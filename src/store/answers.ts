@@ -1,0 +1,80 @@
+// Records the answers that arrive together. The usual ones take three statements in all, and not four each.
+import { sql } from 'kysely';
+import type { Answer } from '../link/job.ts';
+import { type AssignmentKey, recordAnswer } from './assignments.ts';
+import { lastEventSeq } from './events.ts';
+import { isCurrent } from './presence.ts';
+import { blobType, given, largeNumberAt, numberAt, textAt } from './sets.ts';
+import type { Transaction } from './store.ts';
+
+export interface ArrivedAnswer extends AssignmentKey {
+  /** Of the connection that it came on. */
+  readonly epoch: number;
+  readonly answer: Answer;
+}
+
+export type Receipt = 'recorded' | 'not open' | 'superseded';
+
+/** Their values are joined into one parameter. */
+const MAX_JOINED_BYTES = 16_384;
+
+function isSimple({ status, value, outputter = '' }: Answer): boolean {
+  return status !== 'expired' && status !== 'lost' && value.length > 0 && value.length <= MAX_JOINED_BYTES && /^\w*$/.test(outputter);
+}
+
+export async function recordAnswers(transaction: Transaction, arrived: readonly ArrivedAnswer[]): Promise<Receipt[]> {
+  const receipts: Receipt[] = arrived.map(() => 'recorded');
+  const unusual = await findUnusual(transaction, arrived);
+  let from = 0;
+  for (const index of unusual) {
+    await recordUsual(transaction, arrived.slice(from, index));
+    const { jid, minion, epoch, answer } = arrived[index]!;
+    if (!(await isCurrent(transaction.db, { id: minion, epoch }))) receipts[index] = 'superseded';
+    else if (!(await recordAnswer(transaction, { jid, minion }, answer))) receipts[index] = 'not open';
+    from = index + 1;
+  }
+  await recordUsual(transaction, arrived.slice(from));
+  return receipts;
+}
+
+/** The places, in order, of all but the first results on a current connection to an open job without batches. */
+async function findUnusual({ db }: Transaction, arrived: readonly ArrivedAnswer[]): Promise<number[]> {
+  const seen = new Set<string>();
+  const keys = arrived.map(({ jid, minion, epoch, answer }, index) => {
+    const isFirst = seen.size < seen.add(jid + minion).size;
+    return [index, jid, minion, isFirst && isSimple(answer) ? epoch : null];
+  });
+  const { rows } = await sql<{ place: number }>`
+    select ${numberAt(0)} as place from ${given(db, keys)} where not exists (
+      select 1 from assignments
+      join jobs on jobs.jid = assignments.jid
+      join minions on minions.id = assignments.minion
+      where assignments.jid = ${textAt(1)} and minion = ${textAt(2)} and status || '' in ('sent', 'running')
+        and batch_size is null and epoch = ${largeNumberAt(3)} and left_at is null)`.execute(db);
+  return rows.map(({ place }) => place).sort((left, right) => left - right);
+}
+
+/** Does for each what `settle` would. Writers take turns, so their events get consecutive numbers. */
+async function recordUsual({ db, now, news }: Transaction, arrived: readonly ArrivedAnswer[]): Promise<void> {
+  if (arrived.length === 0) return;
+  let offset = 1;
+  const rows = arrived.map(({ jid, minion, answer: { status, retcode, failure, outputter = null, value } }, index) => {
+    const start = (offset += value.length) - value.length;
+    news.jobs.add(jid);
+    return [index, jid, minion, status, retcode, failure ? JSON.stringify(failure) : null, outputter, start, value.length];
+  });
+  const [table, values] = [given(db, rows), Buffer.concat(arrived.map(({ answer }) => answer.value))];
+  await sql`
+    insert into events (tag, at, jid, minion)
+    select 'salt/job/' || ${textAt(1)} || '/ret/' || ${textAt(2)}, cast(${now} as bigint), ${textAt(1)}, ${textAt(2)}
+    from ${table}`.execute(db);
+  const first = (await lastEventSeq(db)) - arrived.length + 1;
+  await sql`
+    update assignments set
+      status = ${textAt(3)}, retcode = ${numberAt(4)}, failure = ${textAt(5)}, outputter = ${textAt(6)},
+      value = substr(cast(${values} as ${blobType(db)}), ${numberAt(7)}, ${numberAt(8)}), value_bytes = ${numberAt(8)},
+      started_at = coalesce(started_at, sent_at, ${now}), finished_at = ${now}, journal = null,
+      event_seq = cast(${first} as bigint) + ${numberAt(0)}
+    from ${table} where jid = ${textAt(1)} and minion = ${textAt(2)}`.execute(db);
+  news.hasEvents = true;
+}

@@ -1,0 +1,22 @@
+// Many rows as one parameter, so that a statement does for a whole fleet what would take one for each minion.
+import { PostgresAdapter, sql } from 'kysely';
+import type { Db } from './schema.ts';
+
+type Row = readonly (string | number | null)[];
+
+const isPostgres = (db: Db) => db.getExecutor().adapter instanceof PostgresAdapter;
+
+export const blobType = (db: Db) => sql.raw(isPostgres(db) ? 'bytea' : 'blob');
+
+/** A table named `given`, whose fields `textAt` and `numberAt` read. */
+export function given(db: Db, rows: readonly Row[]) {
+  const json = JSON.stringify(rows);
+  return isPostgres(db) ? sql`json_array_elements(${json}::json) as given` : sql`json_each(${json}) as given`;
+}
+
+export const textAt = (index: number) => sql.raw<string>(`(given.value ->> ${index})`);
+export const numberAt = (index: number) => sql.raw<number>(`cast(given.value ->> ${index} as integer)`);
+export const largeNumberAt = (index: number) => sql.raw<number>(`cast(given.value ->> ${index} as bigint)`);
+
+/** The index by minion holds only these assignments, and serves only a query that repeats this. */
+export const UNSETTLED = sql<boolean>`(event_seq is null or status = 'lost')`;
