@@ -30,7 +30,10 @@ async function fill(master) {
     for (let done = 0; done < RESULTS; done += MINIONS) {
       await createJob(transaction, { spec, minions: online, ttl: DAY_MS });
       const sent = await claimDeliveries(transaction, holders);
-      await recordAnswers(transaction, sent.map(({ jid, minion }) => ({ jid, minion, answer, epoch: 1 })));
+      await recordAnswers(
+        transaction,
+        sent.map(({ jid, minion }) => ({ jid, minion, answer, epoch: 1 })),
+      );
     }
     await connected.set({ left_at: transaction.now }).execute();
     for (let done = 0; done < QUEUED; done++)
@@ -50,7 +53,8 @@ export async function backlog(run) {
   ]) {
     const times = [[], []];
     for (let round = 0; round < rounds; round++)
-      for (const [index, master] of masters.entries()) times[index].push(await timed(() => ping(master, target, count)));
+      for (const [index, master] of masters.entries())
+        times[index].push(await timed(() => ping(master, target, count)));
     const [empty, full] = times.map(median);
     report(`Ping of ${count}, with an empty store`, empty, 'ms');
     report(`With ${QUEUED} jobs queued and ${RESULTS} results`, full, 'ms');

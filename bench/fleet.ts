@@ -40,7 +40,10 @@ export async function fleet(run) {
     report(`${size}: master CPU for it`, cpu, 'ms');
     if (size === FLEET_SIZE) report(`${size}: that is, of the floor`, cpu / floor, 'times');
     const byGrain = async () => {
-      const { minions } = await master.client.control('target.resolve', { tgt: encodeValue('rack:0'), tgtType: 'grain' });
+      const { minions } = await master.client.control('target.resolve', {
+        tgt: encodeValue('rack:0'),
+        tgtType: 'grain',
+      });
       assert.equal(minions.length, Math.ceil(size / 100));
     };
     report(`${size}: targeting by grain, the first time`, await timed(byGrain), 'ms');

@@ -34,7 +34,10 @@ export async function startMaster(fleet, settings = {}, name = 'boss') {
 
 export async function clientOf(master) {
   const control = await connectToMaster(loadConfig('master', master.folder), { patienceMs: 60_000 });
-  return Object.assign(clientOver(control, 120, () => {}), { control });
+  return Object.assign(
+    clientOver(control, 120, () => {}),
+    { control },
+  );
 }
 
 /** Resolves once all have joined. Their ids are `prefix` and a number from `first` on. */

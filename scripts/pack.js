@@ -10,7 +10,8 @@ await init;
 const require = createRequire(import.meta.url);
 
 /** Node's modules that take milliseconds to load. Their plain functions load them at the first call. */
-const SLOW = /^node:(child_process|crypto|dns|dns\/promises|https?|net|readline|readline\/promises|stream\/promises|tls|zlib)$/;
+const SLOW =
+  /^node:(child_process|crypto|dns|dns\/promises|https?|net|readline|readline\/promises|stream\/promises|tls|zlib)$/;
 const ASSIGNMENT = /^ +(?!var |let |const )(?:.*?[^\w$.#\n])??([\w$]+)(?: (?:[-+*|&?]{1,2})?= |\+\+|--)/gm;
 
 const listOf = (names) =>

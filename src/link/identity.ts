@@ -33,5 +33,11 @@ export function peerKeyOf(socket: TLSSocket): PublicKey | undefined {
 
 /** No authority vouches for either side: each checks the other's fingerprint after the handshake, and loads no roots. */
 export function tlsOptions(identity: string) {
-  return { key: identity, cert: identity, ca: [] as string[], minVersion: 'TLSv1.3', rejectUnauthorized: false } as const;
+  return {
+    key: identity,
+    cert: identity,
+    ca: [] as string[],
+    minVersion: 'TLSv1.3',
+    rejectUnauthorized: false,
+  } as const;
 }

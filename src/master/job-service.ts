@@ -199,7 +199,10 @@ export class JobService {
     }
   }
 
-  async #look({ jid, cursor, awayDigest }: ParamsOf<ControlApi, 'job.follow'>, isSurveyDue: boolean): Promise<ResultOf<ControlApi, 'job.follow'>> {
+  async #look(
+    { jid, cursor, awayDigest }: ParamsOf<ControlApi, 'job.follow'>,
+    isSurveyDue: boolean,
+  ): Promise<ResultOf<ControlApi, 'job.follow'>> {
     const now = this.store.now();
     // The count comes first: an answer committed between the two reads is then in the page, or still counted as open.
     const { db } = this.store;

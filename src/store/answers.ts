@@ -19,7 +19,13 @@ export type Receipt = 'recorded' | 'not open' | 'superseded';
 const MAX_JOINED_BYTES = 16_384;
 
 function isSimple({ status, value, outputter = '' }: Answer): boolean {
-  return status !== 'expired' && status !== 'lost' && value.length > 0 && value.length <= MAX_JOINED_BYTES && /^\w*$/.test(outputter);
+  return (
+    status !== 'expired' &&
+    status !== 'lost' &&
+    value.length > 0 &&
+    value.length <= MAX_JOINED_BYTES &&
+    /^\w*$/.test(outputter)
+  );
 }
 
 export async function recordAnswers(transaction: Transaction, arrived: readonly ArrivedAnswer[]): Promise<Receipt[]> {
@@ -61,7 +67,17 @@ async function recordUsual({ db, now, news }: Transaction, arrived: readonly Arr
   const rows = arrived.map(({ jid, minion, answer: { status, retcode, failure, outputter = null, value } }, index) => {
     const start = (offset += value.length) - value.length;
     news.jobs.add(jid);
-    return [index, jid, minion, status, retcode, failure ? JSON.stringify(failure) : null, outputter, start, value.length];
+    return [
+      index,
+      jid,
+      minion,
+      status,
+      retcode,
+      failure ? JSON.stringify(failure) : null,
+      outputter,
+      start,
+      value.length,
+    ];
   });
   const [table, values] = [given(db, rows), Buffer.concat(arrived.map(({ answer }) => answer.value))];
   await sql`

@@ -60,7 +60,8 @@ export async function settle(
   if (!row || !from.includes(row.status)) return false;
   const neverStarted = claimed.status === 'expired';
   if (neverStarted && row.started_at !== null) return false;
-  const answer = neverStarted && row.cancel_at !== null ? explanation('cancelled', 'job.cancelled', WITHDRAWN) : claimed;
+  const answer =
+    neverStarted && row.cancel_at !== null ? explanation('cancelled', 'job.cancelled', WITHDRAWN) : claimed;
 
   // A quick result doubles as its acknowledgement.
   const startedAt = row.started_at ?? (hasStarted && !neverStarted ? (row.sent_at ?? now) : null);
@@ -343,7 +344,11 @@ export async function dueDeliveries(
     .where('left_at', 'is', null)
     .where('master', '=', master)
     .where('minions.syndic', 'is', null);
-  const rows = db.selectFrom('assignments').select(['jid', 'minion', 'start_by']).where('minion', 'in', connected).where(UNSETTLED);
+  const rows = db
+    .selectFrom('assignments')
+    .select(['jid', 'minion', 'start_by'])
+    .where('minion', 'in', connected)
+    .where(UNSETTLED);
   return {
     due: await rows.where('status', '=', 'queued').where('not_before', '<=', now).execute(),
     unacknowledged: await rows

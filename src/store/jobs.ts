@@ -182,7 +182,9 @@ export function assignmentsOf(db: Db, jid: string) {
 export async function countUnanswered(db: Db, jid: string, limit: number): Promise<number> {
   const { rows } = await sql<{ count: number }>`
     select count(*) as count
-    from (select 1 from assignments where jid = ${jid} and event_seq is null limit ${sql.lit(limit)}) as open`.execute(db);
+    from (select 1 from assignments where jid = ${jid} and event_seq is null limit ${sql.lit(limit)}) as open`.execute(
+    db,
+  );
   return rows[0]?.count ?? 0;
 }
 
@@ -219,7 +221,10 @@ export interface StoredAnswer {
   readonly answer: Answer;
 }
 
-type AnswerRow = Pick<AssignmentRow, 'minion' | 'event_seq' | 'started_at' | 'finished_at' | 'status' | 'retcode' | 'outputter' | 'failure' | 'value'>;
+type AnswerRow = Pick<
+  AssignmentRow,
+  'minion' | 'event_seq' | 'started_at' | 'finished_at' | 'status' | 'retcode' | 'outputter' | 'failure' | 'value'
+>;
 
 const PAGE_ROWS = 1000;
 const PAGE_BYTES = 4 << 20;

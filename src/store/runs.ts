@@ -27,7 +27,8 @@ function unclaimed(db: Db) {
   return db
     .selectFrom('assignments')
     .innerJoin('jobs', 'jobs.jid', 'assignments.jid')
-    .where('minion', '=', MASTER_ID).where(UNSETTLED)
+    .where('minion', '=', MASTER_ID)
+    .where(UNSETTLED)
     .where('status', 'in', ['queued', 'running'])
     .where((where) => where.or([where('journal', 'is', null), where('journal', 'not in', leases)]));
 }
@@ -79,7 +80,8 @@ export async function heldRuns(db: Db, lease: string, only?: string): Promise<Ma
     .selectFrom('assignments')
     .innerJoin('masters', 'masters.id', 'assignments.journal')
     .select(['jid', 'cancel_at'])
-    .where('minion', '=', MASTER_ID).where(UNSETTLED)
+    .where('minion', '=', MASTER_ID)
+    .where(UNSETTLED)
     .where('status', '=', 'running')
     .where('journal', '=', lease)
     .$if(only !== undefined, (query) => query.where('jid', '=', only!))

@@ -22,7 +22,8 @@ export async function openRunSpecs(db: Db): Promise<Uint8Array[]> {
     .selectFrom('assignments')
     .innerJoin('jobs', 'jobs.jid', 'assignments.jid')
     .select('spec')
-    .where('minion', '=', MASTER_ID).where(UNSETTLED)
+    .where('minion', '=', MASTER_ID)
+    .where(UNSETTLED)
     .where('status', 'in', ['queued', 'running'])
     .execute();
   return rows.map(({ spec }) => spec);

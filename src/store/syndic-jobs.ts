@@ -18,7 +18,8 @@ function dueBehind(db: Db, syndic: string, now: number) {
     .select(['jid', 'minion'])
     .where('minions.syndic', '=', syndic)
     .where('left_at', 'is', null)
-    .where('status', '=', 'queued').where(UNSETTLED)
+    .where('status', '=', 'queued')
+    .where(UNSETTLED)
     .where('not_before', '<=', now)
     .where('start_by', '>=', now);
 }

@@ -133,7 +133,8 @@ export async function removeMinions(transaction: Transaction, ids: readonly stri
       .select('minion')
       .distinct()
       .where('minion', 'in', chunk)
-      .where('status', 'in', ['queued', 'sent', 'running', 'lost']).where(UNSETTLED)
+      .where('status', 'in', ['queued', 'sent', 'running', 'lost'])
+      .where(UNSETTLED)
       .execute();
     for (const { minion } of busy) await abandonJobs(transaction, minion, why);
   }

@@ -69,6 +69,7 @@ test('every setting is in the manual', () => {
   // The page on git lists each option once, for both of its prefixes.
   const isListed = (name) =>
     manual.includes(`\`${name}\``) ||
-    (name.startsWith('git') && new RegExp(`\\b${name}\\b|\`${name.replace(/^git(fs|_pillar)_/, '')}\``).test(read('git')));
+    (name.startsWith('git') &&
+      new RegExp(`\\b${name}\\b|\`${name.replace(/^git(fs|_pillar)_/, '')}\``).test(read('git')));
   expect(Object.keys(SETTINGS).filter((name) => !isListed(name))).toEqual([]);
 });
