@@ -145,8 +145,9 @@ export class Links {
         { name, saltenv: this.#environmentWith(name, file), location },
         'unmatched requisite',
       );
-    const isOfKind = ({ module }: Declared) =>
-      kind === 'id' || requisite === 'extend' || module === kind || hasHole(module);
+    // `extend` can add a module to an ID.
+    const isOfKind = ({ module, id }: Declared) =>
+      kind === 'id' || module === kind || hasHole(module) || (requisite === 'extend' && mayBecome(id, name));
     const glob = hasGlobCharacters(name) ? compileGlob(name) : undefined;
     const named = [
       ...(this.#byName.get(name) ?? []),
