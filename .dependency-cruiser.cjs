@@ -38,7 +38,7 @@ const mayImport = {
   client: [...base, 'config', 'link', 'target'],
   minion: [...modules, 'modules', 'runtime', 'link'],
   master: [...modules, 'runtime', 'link', 'store', 'client'],
-  api: [...modules, 'runtime', 'link', 'store', 'client', 'master'],
+  api: [...modules, 'output', 'runtime', 'link', 'store', 'client', 'master'],
   doctor: [...modules, 'modules', 'runtime', 'link', 'store', 'client', 'minion', 'master'],
 };
 

@@ -7,6 +7,7 @@ import { TooManyAttempts } from '../master/access/attempts.ts';
 import type { ServeApi } from '../master/daemon.ts';
 import { BrineError, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
+import { addConsole } from './console.ts';
 import { Entrance } from './entrance.ts';
 import { EventStreams } from './event-streams.ts';
 import { addMetrics } from './metrics.ts';
@@ -147,7 +148,7 @@ async function serve(entrance: Entrance, unreadiness: () => string | undefined):
     const open = { config: { entry: 'open' } } as const;
     app.get('/healthz', open, () => 'ok\n');
     app.get('/readyz', open, (_, reply) => reply.code(unreadiness() ? 503 : 200).send(`${unreadiness() ?? 'ready'}\n`));
-    for (const add of [addSaltRoutes, addTypedRoutes, addMetrics]) add({ app, entrance, streams, visitOf });
+    for (const add of [addSaltRoutes, addTypedRoutes, addMetrics, addConsole]) add({ app, entrance, streams, visitOf });
   };
   await root.register(addRoutes, { prefix });
   root.server.on('upgrade', (request, socket, head) => {

@@ -62,10 +62,11 @@ export async function statusCounts(
 export interface AssignmentsWanted extends Page {
   readonly status?: JobStatus | undefined;
   readonly minion?: string | undefined;
+  readonly ids?: readonly string[] | undefined;
 }
 
 /** Without the results, which can be large. */
-export function assignmentsPage(db: Db, jid: string, { after = '', limit, status, minion }: AssignmentsWanted) {
+export function assignmentsPage(db: Db, jid: string, { after = '', limit, status, minion, ids }: AssignmentsWanted) {
   let query = db
     .selectFrom('assignments')
     .leftJoin('minions', 'minions.id', 'assignments.minion')
@@ -85,6 +86,7 @@ export function assignmentsPage(db: Db, jid: string, { after = '', limit, status
     .where('minion', '>', after);
   if (status !== undefined) query = query.where('status', '=', status);
   if (minion !== undefined) query = query.where('minion', '=', minion);
+  if (ids !== undefined) query = query.where('minion', 'in', ids);
   return query.orderBy('minion').limit(limit).execute();
 }
 
@@ -100,8 +102,9 @@ export async function resultsOf(
   return found;
 }
 
-export function minionIds(db: Db, { after = '', limit, isConnected }: Page & { isConnected?: boolean | undefined }) {
+export function minionIds(db: Db, { after = '', limit, isConnected, ids }: Page & { isConnected?: boolean | undefined; ids?: readonly string[] | undefined }) {
   let query = db.selectFrom('minions').select('id').where('id', '>', after);
+  if (ids !== undefined) query = query.where('id', 'in', ids);
   if (isConnected !== undefined) query = query.where('left_at', isConnected ? 'is' : 'is not', null);
   return query.orderBy('id').limit(limit).execute();
 }

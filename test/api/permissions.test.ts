@@ -28,6 +28,7 @@ describe.concurrent('permissions', () => {
       '/minions': [call],
       '/keys': [{ mid: 'new1' }],
       '/api/v1/jobs': [{ target: 'web1', function: 'cmd.run', args: call.arg }],
+      '/api/v1/preview': [{ target: '*', function: 'cmd.run' }],
       '/api/v1/runs': [{ function: 'manage.up' }, { kind: 'wheel', function: 'key.delete', args: ['*'] }],
       '/api/v1/keys/:id/:action': [{ fingerprint: key.fingerprint, state: 'accepted' }],
       '/api/v1/control/job.submit': control(submissionFor({ ...call, tgtType: 'glob', user: 'root' }, 'key')),
@@ -48,7 +49,7 @@ describe.concurrent('permissions', () => {
     // The routes that need no credentials, and those that show any user what is theirs and so this one nothing.
     const open = /^(GET \/(healthz|readyz|console.*)|\w+ (\/api\/v1)?\/login|POST \/token)$/;
     const anyUsers =
-      /^(GET \/(|ws|jobs|api\/v1\/(session|jobs|minions|functions|openapi.json))|POST \/api\/v1\/control\/(target.resolve|events.read))$/;
+      /^(GET \/(|ws|jobs|api\/v1\/(session|jobs|minions|fleet|functions|openapi.json))|POST \/api\/v1\/(preview|control\/(target.resolve|events.read)))$/;
     const routes = [...master.log.matchAll(/API route: (\w+) (\S+)/g)].map(([, method, pattern]) => ({
       method,
       pattern,

@@ -8,7 +8,7 @@ import { describeAbsence } from '../../store/minions.ts';
 import type { Store } from '../../store/store.ts';
 import { HttpProblem } from '../problems.ts';
 import { readableJob, statusSchema } from './jobs.ts';
-import { cut, defineRoute, flag, pageOf, paging, text, time, timeOf } from './route.ts';
+import { cut, defineRoute, flag, idList, pageOf, paging, text, time, timeOf } from './route.ts';
 
 const PAGE_BYTES = 4 << 20;
 
@@ -83,14 +83,15 @@ export const answerRoutes = {
     input: z.strictObject({
       jid: jidSchema,
       status: z.optional(statusSchema),
+      ids: idList,
       results: z._default(about('Includes the results.', flag), false),
       ...paging(2000),
     }),
     result: pageOf(standingSchema),
     async answer(call) {
-      const { jid, status, results, cursor: after, limit } = call.input;
+      const { jid, status, ids, results, cursor: after, limit } = call.input;
       await readableJob(call, jid);
-      return standings(call.services.store, jid, { status, after, limit }, results);
+      return standings(call.services.store, jid, { status, after, limit, ids: ids?.split(',') }, results);
     },
   }),
   getJobMinion: defineRoute({

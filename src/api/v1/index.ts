@@ -10,14 +10,18 @@ import { bytesOf, fieldsOf, readBody, sendValue } from '../bodies.ts';
 import type { Site } from '../site.ts';
 import { answerRoutes } from './answers.ts';
 import { eventRoutes } from './events.ts';
+import { fleetRoutes } from './fleet.ts';
+import { functionRoutes } from './functions.ts';
+import { jobViewRoutes } from './job-views.ts';
 import { jobRoutes } from './jobs.ts';
 import { keyRoutes } from './keys.ts';
 import { minionRoutes } from './minions.ts';
+import { reportRoutes } from './reports.ts';
 import type { Route } from './route.ts';
 import { sessionRoutes } from './sessions.ts';
 
 const BASE = '/api/v1';
-const ROUTES = { ...sessionRoutes, ...jobRoutes, ...answerRoutes, ...minionRoutes, ...keyRoutes, ...eventRoutes };
+const ROUTES = { ...sessionRoutes, ...jobRoutes, ...answerRoutes, ...jobViewRoutes, ...reportRoutes, ...minionRoutes, ...fleetRoutes, ...functionRoutes, ...keyRoutes, ...eventRoutes };
 export type Routes = typeof ROUTES;
 
 /** What the library and the commands speak: the same calls as on the local socket. */

@@ -12,6 +12,7 @@ import {
 } from '../../client/job-request.ts';
 import { checkedSpec } from '../../client/submission.ts';
 import { joinArguments, splitArguments } from '../../lang/arguments.ts';
+import { parseArguments } from '../../lang/command-line.ts';
 import { str } from '../../lang/repr.ts';
 import { asList, Dict, dict, equals } from '../../lang/values.ts';
 import { decodeDict, encodeValue } from '../../link/codec.ts';
@@ -22,6 +23,10 @@ import { HttpProblem } from '../problems.ts';
 import { type Call, count, cut, defineRoute, pageOf, paging, text, time } from './route.ts';
 
 export const statusSchema = z.enum([...OPEN_STATUSES, ...FINAL_STATUSES]);
+
+export const wordsField = z.optional(
+  about('In place of `args` and `kwargs`: arguments that are read as on the command line.', z.array(z.string())),
+);
 
 const jobSchema = z.object({
   jid: jidSchema,
@@ -108,7 +113,7 @@ export const jobRoutes = {
     path: '/jobs',
     summary: 'Store a job for the minions that a target matches. Without `ttl`, each has 60 s to start it.',
     headers: IDEMPOTENCY,
-    body: jobRequestSchema,
+    body: z.extend(jobRequestSchema, { words: wordsField }),
     status: 202,
     result: z.extend(submittedSchema, {
       unknown: about('Named in a list, but without an accepted key.', z.array(z.string())),
@@ -118,7 +123,10 @@ export const jobRoutes = {
       ),
     }),
     async answer(call) {
-      const submission = submissionFrom(call.body, '', keyOf(call));
+      const { words, ...job } = call.body;
+      if (words && (job.args || job.kwargs || Array.isArray(job.function)))
+        throw new InvalidField('words', 'it needs one function, and neither args nor kwargs');
+      const submission = submissionFrom({ ...job, ...(words && splitArguments(parseArguments(words))) }, '', keyOf(call));
       const { jid, minions, unknown, undecided } = await call.caller.control('job.submit', submission);
       await requireSameJob(call, jid, submission.spec);
       return { jid, minions, unknown, undecided };

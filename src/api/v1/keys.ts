@@ -1,13 +1,25 @@
 // Minions' keys.
 import * as z from 'zod/mini';
 import { about } from '../../client/job-request.ts';
+import { countKeys } from '../../store/fleet-views.ts';
 import { keysPage } from '../../store/listings.ts';
 import { HttpProblem } from '../problems.ts';
 import { cut, defineRoute, pageOf, paging, text, time, timeOf } from './route.ts';
 
 const state = z.enum(['accepted', 'pending', 'rejected', 'denied']);
+const ACTIONS = ['accept', 'reject', 'delete'] as const;
 
 export const keyRoutes = {
+  countKeys: defineRoute({
+    method: 'GET',
+    path: '/keys/counts',
+    summary: 'How many keys are in each state.',
+    result: z.record(state, z.int()),
+    answer({ caller: { permissions }, services: { store } }) {
+      if (!permissions.readsKeys) throw permissions.refusal('list keys');
+      return countKeys(store.db);
+    },
+  }),
   listKeys: defineRoute({
     method: 'GET',
     path: '/keys',
@@ -20,6 +32,7 @@ export const keyRoutes = {
         fingerprint: z.string(),
         address: about('Where it was offered from.', z.string()),
         since: z.nullable(time),
+        may: about('What the user may do with it.', z.array(z.enum(ACTIONS))),
       }),
     ),
     async answer({ caller: { permissions }, services: { store }, input }) {
@@ -33,6 +46,7 @@ export const keyRoutes = {
           fingerprint: key.fingerprint,
           address: key.address,
           since: timeOf(key.changed_at),
+          may: ACTIONS.filter((action) => permissions.mayOnMaster('wheel', `key.${action}`, [key.id])),
         })),
         next,
       };
@@ -42,7 +56,7 @@ export const keyRoutes = {
     method: 'POST',
     path: '/keys/:id/:action',
     summary: 'Accept, reject or delete exactly the key that was seen.',
-    input: z.strictObject({ id: text, action: z.enum(['accept', 'reject', 'delete']) }),
+    input: z.strictObject({ id: text, action: z.enum(ACTIONS) }),
     body: z.strictObject({ fingerprint: text, state: z._default(about('Its present state.', state), 'pending') }),
     result: z.object({}),
     async answer({ caller, input: { id, action }, body }) {

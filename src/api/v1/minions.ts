@@ -3,16 +3,17 @@ import * as z from 'zod/mini';
 import { about, anyDict, jobRequestSchema } from '../../client/job-request.ts';
 import { str } from '../../lang/repr.ts';
 import { decodeDict, encodeValue } from '../../link/codec.ts';
-import { jidSchema } from '../../link/job.ts';
+import { decodeSpec, jidSchema } from '../../link/job.ts';
+import { jobSpec } from '../../store/jobs.ts';
 import { latestJobs, minionIds, minionsInFull } from '../../store/listings.ts';
 import { storedGrains } from '../../store/minions.ts';
 import { connectionHistory } from '../../store/presence.ts';
 import { HttpProblem } from '../problems.ts';
 import { failureOf, failureSchema } from './answers.ts';
 import { statusSchema } from './jobs.ts';
-import { type Call, cut, defineRoute, flag, pageOf, paging, text, time, timeOf } from './route.ts';
+import { type Call, cut, defineRoute, flag, idList, pageOf, paging, text, time, timeOf } from './route.ts';
+import { isDryRun, STATE_RUNS } from './state-runs.ts';
 
-const STATE_RUNS = ['state.apply', 'state.highstate', 'state.sls'];
 const HISTORY = 50;
 
 const minionSchema = z.object({
@@ -31,6 +32,7 @@ const minionSchema = z.object({
         jid: jidSchema,
         function: z.string(),
         status: statusSchema,
+        is_dry_run: z.boolean(),
         failure: failureSchema,
         created_at: z.nullable(time),
       }),
@@ -44,6 +46,11 @@ async function describe(
 ) {
   const latest = await latestJobs(store.db, ids, STATE_RUNS, permissions.readsAllJobs ? undefined : permissions.login);
   const runs = new Map(latest.map((run) => [run.minion, run]));
+  const dryRuns = new Set<string>();
+  for (const jid of new Set(latest.map((run) => run.jid))) {
+    const spec = await jobSpec(store.db, jid);
+    if (spec && isDryRun(decodeSpec(spec))) dryRuns.add(jid);
+  }
   return (await minionsInFull(store.db, ids)).map((row): z.output<typeof minionSchema> => {
     const [{ id, address, version, syndic }, connected, run] = [row, row.left_at === null, runs.get(row.id)];
     return {
@@ -60,6 +67,7 @@ async function describe(
             jid: run.jid,
             function: run.fun,
             status: run.status,
+            is_dry_run: dryRuns.has(run.jid),
             failure: failureOf(run.failure),
             created_at: timeOf(run.created_at),
           }
@@ -77,6 +85,7 @@ export const minionRoutes = {
       target: z.optional(text),
       target_type: jobRequestSchema.shape.target_type,
       connected: z.optional(flag),
+      ids: idList,
       ...paging(500),
     }),
     result: pageOf(minionSchema),
@@ -90,7 +99,7 @@ export const minionRoutes = {
       const ids: string[] = [];
       // Targets and permissions are not SQL, so the pages of the table are sifted until this one is full.
       for (let after = cursor; ids.length <= limit;) {
-        const page = (await minionIds(db, { after, isConnected, limit: 1000 })).map(({ id }) => id);
+        const page = (await minionIds(db, { after, isConnected, ids: call.input.ids?.split(','), limit: 1000 })).map(({ id }) => id);
         if (page.length === 0) break;
         ids.push(...(matched ? page.filter((id) => matched.has(id)) : await permissions.visible(page)));
         after = page.at(-1);

@@ -4,6 +4,7 @@ import * as z from 'zod/mini';
 import { about } from '../../client/job-request.ts';
 import type { MaybePromise } from '../../lang/values.ts';
 import type { Services } from '../../master/services.ts';
+import { failureCodeOf, messageOf } from '../../system/failure.ts';
 import type { Site } from '../site.ts';
 
 type Fields = z.ZodMiniObject;
@@ -53,6 +54,20 @@ export const flag = z.stringbool();
 export const time = z.iso.datetime({ offset: true });
 export const count = (most: number) => z.coerce.number().check(z.gte(0), z.lte(most), z.multipleOf(1));
 export const timeOf = (ms: number | null | undefined) => (typeof ms === 'number' ? new Date(ms).toISOString() : null);
+
+/** No id holds a comma. */
+export const idList = z.optional(about('Only these, with commas between.', text));
+
+/** Null if the check passes. */
+export async function refusalOf(check: Promise<void>): Promise<string | null> {
+  try {
+    await check;
+    return null;
+  } catch (error) {
+    if (failureCodeOf(error) === 'permission.denied') return messageOf(error);
+    throw error;
+  }
+}
 
 export const paging = (most: number) => ({
   limit: z._default(about('How many items a page may have.', count(most).check(z.gte(1))), 100),

@@ -9,13 +9,16 @@ const sessionSchema = z.object({
   user: z.string(),
   eauth: about('`token` for an API token.', z.string()),
   perms: z.array(anyValue),
+  may: z.object({ list_keys: z.boolean(), see_cluster: z.boolean() }),
   created_at: z.nullable(time),
   expires_at: z.nullable(time),
 });
 
-function sessionOf({ permissions: { user }, validity }: Caller): z.output<typeof sessionSchema> {
+function sessionOf({ permissions, validity }: Caller): z.output<typeof sessionSchema> {
+  const { user } = permissions;
+  const may = { list_keys: permissions.readsKeys, see_cluster: permissions.mayOnMaster('runner', 'cluster.status') };
   const times = { created_at: timeOf(validity?.created_at), expires_at: timeOf(validity?.expires_at) };
-  return { user: user.name, eauth: user.backend, perms: [...user.items], ...times };
+  return { user: user.name, eauth: user.backend, perms: [...user.items], may, ...times };
 }
 
 export const sessionRoutes = {

@@ -1,5 +1,6 @@
 // A master and three minions in a scratch folder, with the tree in examples/ applied. It is also `npm start`.
 import { type ChildProcess, spawn, type SpawnOptions } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
@@ -23,6 +24,7 @@ const project = fileURLToPath(new URL('..', import.meta.url));
 if (!existsSync(join(project, 'examples'))) command.error('The demo comes with the npm package and the .deb.');
 const scratch = mkdtempSync(join(tmpdir(), 'brine-demo-'));
 const masterConfig = join(scratch, 'master/etc');
+const login = { user: 'demo', password: randomBytes(12).toString('base64url') };
 const daemons: ChildProcess[] = [];
 const { BRINE_DATABASE: _, ...environment } = process.env;
 let isStopping = false;
@@ -44,7 +46,7 @@ async function run(name: string, args: string[], stdout: 'pipe' | 'inherit' = 'p
 async function startDaemon(role: string, name: string, settings: object): Promise<void> {
   const folder = join(scratch, name, 'etc');
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, role), JSON.stringify({ root_dir: join(scratch, name), ...settings }, null, 2));
+  writeFileSync(join(folder, role), JSON.stringify({ root_dir: join(scratch, name), ...settings }, null, 2), { mode: 0o600 });
   // A session of its own keeps Ctrl-C from it, so that `stop` decides the order.
   const child = launch(`brine-${role}`, ['-c', folder, '-l', 'error'], {
     detached: true,
@@ -56,12 +58,13 @@ async function startDaemon(role: string, name: string, settings: object): Promis
   if (problem) throw new Error(problem);
 }
 
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
+/** Both are held at once, so that they differ. */
+async function freePorts(): Promise<[number, number]> {
+  const servers = [0, 1].map(() => createServer().listen(0, '127.0.0.1'));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports as [number, number];
 }
 
 async function waitForMinions(): Promise<void> {
@@ -93,10 +96,15 @@ function commandPrefix(): string {
   return PATH.split(':').includes(folder) ? '' : `${join(project, 'bin')}/`;
 }
 
-function suggestCommands(): void {
+function suggestCommands(apiPort: number): void {
   const bin = commandPrefix();
   console.log(`
 The fleet is running in ${scratch}, with a copy of examples/ in its tree/ folder.
+
+    Console:   http://127.0.0.1:${apiPort}/console
+    User:      ${login.user}
+    Password:  ${login.password}
+
 Try these in another terminal:
 
     export BRINE_CONFIG_DIR=${masterConfig}
@@ -111,7 +119,7 @@ Ctrl-C stops the fleet and deletes that folder.`);
 
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stop(flags.once ? 130 : 0));
 try {
-  const [port, tree] = [await freePort(), join(scratch, 'tree')];
+  const [[port, apiPort], tree] = [await freePorts(), join(scratch, 'tree')];
   cpSync(join(project, 'examples'), tree, { recursive: true });
   await startDaemon('master', 'master', {
     interface: '127.0.0.1',
@@ -119,6 +127,9 @@ try {
     file_roots: { base: [join(tree, 'salt')] },
     pillar_roots: { base: [join(tree, 'pillar')] },
     autosign_file: 'autosign',
+    rest_cherrypy: { host: '127.0.0.1', port: apiPort, disable_ssl: true },
+    sharedsecret: login.password,
+    external_auth: { sharedsecret: { [login.user]: ['.*', '@runner', '@wheel', '@jobs'] } },
   });
   // Other users of this host can reach the port too, so keys are taken on trust only until the three have joined.
   writeFileSync(join(masterConfig, 'autosign'), Object.keys(ROLES).join('\n'), { mode: 0o600 });
@@ -132,7 +143,7 @@ try {
   console.log("$ brine '*' state.apply");
   await run('brine', ['*', 'state.apply'], 'inherit');
   if (flags.once) await stop(0);
-  else suggestCommands();
+  else suggestCommands(apiPort);
 } catch (error) {
   await stop(1, `The demo failed: ${messageOf(error)}`);
 }

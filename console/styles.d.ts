@@ -1,0 +1,2 @@
+// The build gathers the style sheets that are imported into one.
+declare module '*.css';
