@@ -25,14 +25,17 @@ import { Run } from './views/run/run.tsx';
 const PULSE_MS = 2000;
 const PULSE_PATIENCE_MS = 8000;
 
-const LISTS = new Map(Object.entries({ fleet: Fleet, jobs: Jobs, run: Run, keys: Keys, events: Events, masters: Masters }));
+const LISTS = new Map(
+  Object.entries({ fleet: Fleet, jobs: Jobs, run: Run, keys: Keys, events: Events, masters: Masters }),
+);
 
 function viewOf(parts: readonly string[] | undefined): ComponentChildren {
   const [section = 'fleet', id, minion, ...rest] = parts ?? [''];
   const List = LISTS.get(section);
   if (List && id === undefined) return <List />;
   if (section === 'fleet' && id && minion === undefined) return <MinionView id={id} />;
-  if (section === 'jobs' && id && rest.length === 0) return minion ? <ResultView jid={id} minion={minion} /> : <JobView jid={id} />;
+  if (section === 'jobs' && id && rest.length === 0)
+    return minion ? <ResultView jid={id} minion={minion} /> : <JobView jid={id} />;
   return (
     <Page title="Not found">
       <Panel>
@@ -94,14 +97,17 @@ export function App() {
     async (signal) => {
       if (isOut) return;
       const found = await api('getSession', {}, { signal, patienceMs: PULSE_PATIENCE_MS });
-      if (typeof session.value !== 'string' && JSON.stringify(found) !== JSON.stringify(session.value)) session.set(found);
+      if (typeof session.value !== 'string' && JSON.stringify(found) !== JSON.stringify(session.value))
+        session.set(found);
     },
     { everyMs: PULSE_MS },
   );
   return (
     <>
       {isOut && <Login hasEnded={user === 'ended'} />}
-      {user === undefined && <main>{pulse.error ? <Failure error={pulse.error} retry={pulse.refresh} /> : <Loading />}</main>}
+      {user === undefined && (
+        <main>{pulse.error ? <Failure error={pulse.error} retry={pulse.refresh} /> : <Loading />}</main>
+      )}
       {typeof user === 'object' && <Console key={user.user} user={user} theme={theme} />}
       {trouble && (
         <div class="outage" role="alert">

@@ -26,7 +26,13 @@ export interface Target {
 
 /** A compound target of one plain word is a glob, and a list is split as `brine -L` splits it. */
 export function targetOf(typed: string, kind: TargetKind): Target {
-  const target = kind === 'list' ? typed.split(/[\s,]+/).filter(Boolean).join(',') : typed.trim();
+  const target =
+    kind === 'list'
+      ? typed
+          .split(/[\s,]+/)
+          .filter(Boolean)
+          .join(',')
+      : typed.trim();
   return { target, target_type: kind === 'compound' && !/[\s@()]/.test(target) ? 'glob' : kind };
 }
 
@@ -41,7 +47,8 @@ export interface Request extends Target {
 function quote(word: string): string {
   // To zsh, a word that starts with `=` names a program.
   if (word.search(HIDDEN) < 0) return shellQuote(word).replace(/^=.*/, "'$&'");
-  const bytes = (text: string) => Array.from(new TextEncoder().encode(text), (byte) => `\\x${byte.toString(16).padStart(2, '0')}`);
+  const bytes = (text: string) =>
+    Array.from(new TextEncoder().encode(text), (byte) => `\\x${byte.toString(16).padStart(2, '0')}`);
   return `$'${word.replace(/['\\]/g, '\\$&').replace(HIDDEN, (character) => bytes(character).join(''))}'`;
 }
 
@@ -60,5 +67,7 @@ export function commandLine({ target, target_type, function: fun, words, ttl, ba
 
 /** As the field for arguments takes them. The name of a named one stays outside the quotes. */
 export function typedWords(words: readonly string[]): string {
-  return words.map((word) => word.replace(/^(\w+=(?!$))?(.*)$/s, (_, name: string = '', rest: string) => name + shellQuote(rest))).join(' ');
+  return words
+    .map((word) => word.replace(/^(\w+=(?!$))?(.*)$/s, (_, name: string = '', rest: string) => name + shellQuote(rest)))
+    .join(' ');
 }

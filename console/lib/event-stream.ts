@@ -32,7 +32,10 @@ function readEvent(text: string): LoggedEvent {
     id,
     tag,
     at: new Date(`${String(stamp).slice(0, 23)}Z`),
-    summary: start(told.length > 0 && /^(salt\/(job|run|wheel|auth|key)|brine\/)/.test(tag) ? told.join('  ') : JSON.stringify(rest), 300),
+    summary: start(
+      told.length > 0 && /^(salt\/(job|run|wheel|auth|key)|brine\/)/.test(tag) ? told.join('  ') : JSON.stringify(rest),
+      300,
+    ),
     data: isCut ? start(JSON.stringify(rest), KEPT_CHARACTERS) : rest,
     isCut,
     jid: /^\w+\/(?:job|run|wheel)\/(\d{20})\//.exec(tag)?.[1],
@@ -60,7 +63,9 @@ export class EventStream {
   /** Goes on after the last event that it has seen. */
   open(): void {
     this.close();
-    const source = (this.#source = new EventSource(urlOf('streamEvents', { tag: this.tag, cursor: this.#cursor?.toString() })));
+    const source = (this.#source = new EventSource(
+      urlOf('streamEvents', { tag: this.tag, cursor: this.#cursor?.toString() }),
+    ));
     const openedAt = this.#cursor;
     const heard = ({ lastEventId }: MessageEvent) => {
       this.#cursor = Number(lastEventId);

@@ -18,5 +18,10 @@ export function advanceBoard(board: Board | undefined, { minions, cursor }: Repl
   const statuses = new Map([...(board?.statuses ?? []), ...changes]);
   const counts: Counts = {};
   for (const status of statuses.values()) counts[status] = (counts[status] ?? 0) + 1;
-  return { ids: board?.ids.length === statuses.size ? board.ids : [...statuses.keys()].sort(), statuses, counts, cursor };
+  return {
+    ids: board?.ids.length === statuses.size ? board.ids : [...statuses.keys()].sort(),
+    statuses,
+    counts,
+    cursor,
+  };
 }

@@ -30,7 +30,11 @@ function merged<T>(items: readonly T[], keyOf: (item: T) => string, add: (known:
 }
 
 function addStates(known: StateSum, more: StateSum): StateSum {
-  const samples = merged([...known.samples, ...more.samples], ({ changes }) => JSON.stringify(changes), (first) => first);
+  const samples = merged(
+    [...known.samples, ...more.samples],
+    ({ changes }) => JSON.stringify(changes),
+    (first) => first,
+  );
   return {
     ...known,
     runs: known.runs + more.runs,
@@ -47,9 +51,15 @@ export function advanceDigest(digest: Digest, page: Page): Digest {
   if (page.minions.length === 0 && !digest.hasMore) return digest;
   // A late result takes the place of `lost`.
   const answered = new Set(page.minions);
-  const earlier = digest.causes.map((cause) => ({ ...cause, minions: cause.minions.filter((id) => !answered.has(id)) }));
+  const earlier = digest.causes.map((cause) => ({
+    ...cause,
+    minions: cause.minions.filter((id) => !answered.has(id)),
+  }));
   return {
-    causes: merged([...earlier, ...page.causes], causeKey, (known, more) => ({ ...known, minions: [...known.minions, ...more.minions] })),
+    causes: merged([...earlier, ...page.causes], causeKey, (known, more) => ({
+      ...known,
+      minions: [...known.minions, ...more.minions],
+    })),
     states: merged([...digest.states, ...page.states], stateKey, addStates),
     answers: digest.answers + page.minions.length,
     cursor: page.cursor,

@@ -73,5 +73,10 @@ export function useLive<T>(key: unknown, read: (signal: AbortSignal) => Promise<
   }, [name]);
 
   const isCurrent = state.name === name;
-  return { data: state.data, error: isCurrent ? state.error : undefined, isCurrent, refresh: () => latest.current.wake() };
+  return {
+    data: state.data,
+    error: isCurrent ? state.error : undefined,
+    isCurrent,
+    refresh: () => latest.current.wake(),
+  };
 }

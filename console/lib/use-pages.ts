@@ -4,7 +4,10 @@ import { useLive } from './use-live.ts';
 
 type Page<Item> = { readonly items: Item[]; readonly next: string | null };
 
-export function usePages<Item>(key: unknown, read: (cursor: string | undefined, signal: AbortSignal) => Promise<Page<Item>>) {
+export function usePages<Item>(
+  key: unknown,
+  read: (cursor: string | undefined, signal: AbortSignal) => Promise<Page<Item>>,
+) {
   const name = JSON.stringify(key);
   const [asked, setAsked] = useState({ name, pages: 1 });
   const pages = asked.name === name ? asked.pages : 1;

@@ -24,7 +24,11 @@ export function Confirm({ title, verb, isHarmful, act, close, children }: Props)
       <Problem of={action.error} />
       <div class="actions">
         <button onClick={dismiss}>Back</button>
-        <button class={isHarmful ? 'danger' : 'primary'} aria-busy={action.isBusy} onClick={() => action.run(() => act().then(dismiss))}>
+        <button
+          class={isHarmful ? 'danger' : 'primary'}
+          aria-busy={action.isBusy}
+          onClick={() => action.run(() => act().then(dismiss))}
+        >
           {verb}
         </button>
       </div>

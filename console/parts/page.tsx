@@ -36,7 +36,15 @@ export function Page({ title, trail, beside, actions, children }: PageProps) {
   );
 }
 
-export function Panel({ title, beside, children }: { title?: string; beside?: ComponentChildren; children: ComponentChildren }) {
+export function Panel({
+  title,
+  beside,
+  children,
+}: {
+  title?: string;
+  beside?: ComponentChildren;
+  children: ComponentChildren;
+}) {
   return (
     <section class="panel" aria-label={title}>
       {(title || beside) && (
@@ -65,7 +73,17 @@ export function Facts({ of }: { of: Readonly<Record<string, ComponentChildren>> 
 }
 
 /** A link that chooses one of several ways to see a list. */
-export function Tab({ to, isChosen, count, children }: { to: string; isChosen: boolean; count?: number | undefined; children: ComponentChildren }) {
+export function Tab({
+  to,
+  isChosen,
+  count,
+  children,
+}: {
+  to: string;
+  isChosen: boolean;
+  count?: number | undefined;
+  children: ComponentChildren;
+}) {
   return (
     <a class="tab" href={to} aria-current={isChosen}>
       {children}

@@ -30,7 +30,13 @@ export type Mark = keyof typeof MARKS;
 export function Icon({ of, isAlone }: { of: Mark; isAlone?: boolean }) {
   const [name, tone, path] = MARKS[of];
   return (
-    <svg class={`icon ${tone}`} viewBox="0 0 16 16" role="img" aria-hidden={!isAlone} aria-label={isAlone ? name : undefined}>
+    <svg
+      class={`icon ${tone}`}
+      viewBox="0 0 16 16"
+      role="img"
+      aria-hidden={!isAlone}
+      aria-label={isAlone ? name : undefined}
+    >
       <path d={path} />
     </svg>
   );
@@ -66,7 +72,11 @@ export function StatusBar({ counts }: { counts: Counts }) {
   return (
     <div class="status-bar" aria-hidden="true">
       {order.map((status) => (
-        <span key={status} class={status === 'queued' ? 'idle' : MARKS[status][1]} style={{ flexGrow: (100 * counts[status]!) / countOf(counts) }} />
+        <span
+          key={status}
+          class={status === 'queued' ? 'idle' : MARKS[status][1]}
+          style={{ flexGrow: (100 * counts[status]!) / countOf(counts) }}
+        />
       ))}
     </div>
   );

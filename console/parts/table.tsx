@@ -60,7 +60,14 @@ export function Table<Item>({ label, columns, rows, keyOf, cells, isChosen }: Pr
   };
   const classes = columns.map(({ narrow, isNumber }) => `${narrow ? '' : 'wide-only'} ${isNumber ? 'numeric' : ''}`);
   return (
-    <div class="table" role="table" aria-label={label} aria-rowcount={rows.total + 1} style={tracks} onKeyDown={moveFocus}>
+    <div
+      class="table"
+      role="table"
+      aria-label={label}
+      aria-rowcount={rows.total + 1}
+      style={tracks}
+      onKeyDown={moveFocus}
+    >
       <div role="row" class="heads" aria-rowindex={1}>
         {columns.map(({ name }, index) => (
           <div role="columnheader" class={classes[index]}>
@@ -68,9 +75,18 @@ export function Table<Item>({ label, columns, rows, keyOf, cells, isChosen }: Pr
           </div>
         ))}
       </div>
-      <div role="rowgroup" ref={rows.body} style={{ height: `${rows.total * ROW_PX}px`, paddingTop: `${Math.min(rows.first, rows.total) * ROW_PX}px` }}>
+      <div
+        role="rowgroup"
+        ref={rows.body}
+        style={{ height: `${rows.total * ROW_PX}px`, paddingTop: `${Math.min(rows.first, rows.total) * ROW_PX}px` }}
+      >
         {rows.shown.map((item, place) => (
-          <div role="row" key={keyOf(item)} aria-rowindex={rows.first + place + 2} class={isChosen?.(item) ? 'chosen' : undefined}>
+          <div
+            role="row"
+            key={keyOf(item)}
+            aria-rowindex={rows.first + place + 2}
+            class={isChosen?.(item) ? 'chosen' : undefined}
+          >
             {cells(item).map((cell, index) => (
               <div role="cell" class={classes[index]}>
                 {cell}

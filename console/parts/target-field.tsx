@@ -9,7 +9,11 @@ interface Props {
 export function TargetField({ target, kind, change }: Props) {
   return (
     <div class="joined">
-      <select aria-label="Kind of target" value={kind} onChange={({ currentTarget: { value } }) => isTargetKind(value) && change({ kind: value })}>
+      <select
+        aria-label="Kind of target"
+        value={kind}
+        onChange={({ currentTarget: { value } }) => isTargetKind(value) && change({ kind: value })}
+      >
         {Object.entries(TARGET_KINDS).map(([name, [label]]) => (
           <option value={name}>{label}</option>
         ))}

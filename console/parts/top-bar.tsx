@@ -47,7 +47,15 @@ function PendingKeys() {
   ) : null;
 }
 
-export function TopBar({ user, section, theme }: { user: Session; section: string | undefined; theme: ReturnType<typeof useTheme> }) {
+export function TopBar({
+  user,
+  section,
+  theme,
+}: {
+  user: Session;
+  section: string | undefined;
+  theme: ReturnType<typeof useTheme>;
+}) {
   const leaving = useAction();
   const logOut = async () => {
     await api('logOut');

@@ -9,7 +9,15 @@ const FIRST_CHARACTERS = 120_000;
 const OPEN_DEPTH = 5;
 
 /** Shows the first of `items`, and more at each press of a button. */
-export function Some<Item>({ items, first = FIRST_ITEMS, children }: { items: readonly Item[]; first?: number; children: (item: Item) => ComponentChildren }) {
+export function Some<Item>({
+  items,
+  first = FIRST_ITEMS,
+  children,
+}: {
+  items: readonly Item[];
+  first?: number;
+  children: (item: Item) => ComponentChildren;
+}) {
   const [count, setCount] = useState(first);
   return (
     <>
@@ -43,7 +51,10 @@ function lineClass(line: string): string {
 }
 
 function Diff({ text }: { text: string }) {
-  const lines = visible(text).replace(/^--- ?\n\+\+\+ ?\n/, '').replace(/\n$/, '').split('\n');
+  const lines = visible(text)
+    .replace(/^--- ?\n\+\+\+ ?\n/, '')
+    .replace(/\n$/, '')
+    .split('\n');
   return (
     <pre class="diff">
       <Some items={lines} first={300}>
@@ -56,7 +67,8 @@ function Diff({ text }: { text: string }) {
 export function Value({ of, depth = 0 }: { of: Json; depth?: number }) {
   const [isOpen, setOpen] = useState(depth === 0 || depth % OPEN_DEPTH !== 0);
   if (typeof of === 'string') return of === '' ? <span class="dim">empty</span> : <Output text={of} />;
-  if (of === null || typeof of !== 'object') return <span class="scalar">{of === null ? 'None' : of === true ? 'True' : of === false ? 'False' : of}</span>;
+  if (of === null || typeof of !== 'object')
+    return <span class="scalar">{of === null ? 'None' : of === true ? 'True' : of === false ? 'False' : of}</span>;
   const entries = Object.entries(of);
   if (entries.length === 0) return <span class="dim">{Array.isArray(of) ? '[]' : '{}'}</span>;
   if (!isOpen)

@@ -81,7 +81,13 @@ export function Events() {
   const [{ tag = '' }, change] = useQuery();
   const [[isPaused, setPaused], [chosen, choose]] = [useState(false), useState<LoggedEvent>()];
   const { events, isConnected, hasGap } = useEvents(tag && !/[*?[]/.test(tag) ? `*${tag}*` : tag, isPaused);
-  const state = isPaused ? <Badge of="paused" /> : isConnected ? <Badge of="connected" label="Live" /> : <Badge of="away" label="Connecting" />;
+  const state = isPaused ? (
+    <Badge of="paused" />
+  ) : isConnected ? (
+    <Badge of="connected" label="Live" />
+  ) : (
+    <Badge of="away" label="Connecting" />
+  );
   const cells = (event: LoggedEvent) => [
     <span class="dim code">{event.at.toTimeString().slice(0, 8)}</span>,
     <button class="link code" onClick={() => choose(event)}>
@@ -96,7 +102,16 @@ export function Events() {
   return (
     <Page title="Events" beside={<span role="status">{state}</span>}>
       <div class="filters">
-        <input class="code grow" aria-label="Tag" data-search placeholder="Part of a tag, or a glob such as salt/job/*/ret/web*" autocapitalize="off" spellcheck={false} value={tag} onInput={({ currentTarget }) => filter(currentTarget.value)} />
+        <input
+          class="code grow"
+          aria-label="Tag"
+          data-search
+          placeholder="Part of a tag, or a glob such as salt/job/*/ret/web*"
+          autocapitalize="off"
+          spellcheck={false}
+          value={tag}
+          onInput={({ currentTarget }) => filter(currentTarget.value)}
+        />
         <button onClick={() => setPaused(!isPaused)}>{isPaused ? 'Resume' : 'Pause'}</button>
         <span class="dim">
           {events.length === KEPT && 'The newest '}
@@ -107,11 +122,20 @@ export function Events() {
       <div class={chosen ? 'with-detail' : undefined}>
         <Panel>
           {events.length > 0 ? (
-            <List label="Events" columns={chosen ? COLUMNS.slice(0, 2) : COLUMNS} items={events} keyOf={({ id }) => id} cells={(event) => cells(event).slice(0, chosen ? 2 : 3)} isChosen={(event) => event === chosen} />
+            <List
+              label="Events"
+              columns={chosen ? COLUMNS.slice(0, 2) : COLUMNS}
+              items={events}
+              keyOf={({ id }) => id}
+              cells={(event) => cells(event).slice(0, chosen ? 2 : 3)}
+              isChosen={(event) => event === chosen}
+            />
           ) : isConnected === undefined && !isPaused ? (
             <Loading />
           ) : (
-            <Empty title={tag ? 'No recent event has such a tag' : 'No recent events'}>Those that you may read appear here as they happen.</Empty>
+            <Empty title={tag ? 'No recent event has such a tag' : 'No recent events'}>
+              Those that you may read appear here as they happen.
+            </Empty>
           )}
         </Panel>
         {chosen && <Detail key={chosen.id} event={chosen} close={() => choose(undefined)} />}

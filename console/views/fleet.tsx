@@ -11,7 +11,12 @@ import { Badge } from '../parts/status.tsx';
 import { type Column, Pending, Table, useRowWindow } from '../parts/table.tsx';
 import { TargetField } from '../parts/target-field.tsx';
 
-const OUTCOMES = { failed: 'Last run did not succeed', succeeded: 'Last run succeeded', open: 'Run under way', none: 'No run' };
+const OUTCOMES = {
+  failed: 'Last run did not succeed',
+  succeeded: 'Last run succeeded',
+  open: 'Run under way',
+  none: 'No run',
+};
 
 const COLUMNS: Column[] = [
   { name: 'Minion', width: '3fr', narrow: '1fr' },
@@ -28,7 +33,9 @@ export function LastRun({ minion: { id, last_run: run } }: { minion: Minion }) {
   return (
     <a class="quiet-link" href={href(['jobs', run.jid, id])}>
       <Badge of={run.status} />
-      <span class="dim aside">{[run.is_dry_run && 'dry run', run.failure && oneLine(run.failure.code)].filter(Boolean).join(', ')}</span>
+      <span class="dim aside">
+        {[run.is_dry_run && 'dry run', run.failure && oneLine(run.failure.code)].filter(Boolean).join(', ')}
+      </span>
     </a>
   );
 }
@@ -52,7 +59,9 @@ function cellsOf(id: string, minion: Minion | undefined) {
     </span>,
     <LastRun minion={minion} />,
     <span class="dim">{minion.last_run && <Ago time={minion.last_run.created_at} />}</span>,
-    ...[minion.address, minion.syndic ?? minion.master, minion.version].map((text) => <span class="dim">{oneLine(text ?? '')}</span>),
+    ...[minion.address, minion.syndic ?? minion.master, minion.version].map((text) => (
+      <span class="dim">{oneLine(text ?? '')}</span>
+    )),
   ];
 }
 
@@ -60,20 +69,32 @@ function Minions({ ids }: { ids: readonly string[] }) {
   const rows = useRowWindow(ids);
   const details = useDetails(
     rows.shown,
-    async (list, signal) => (await api('listMinions', { ids: list, limit: 500 }, { signal })).items.map((minion) => [minion.id, minion]),
+    async (list, signal) =>
+      (await api('listMinions', { ids: list, limit: 500 }, { signal })).items.map((minion) => [minion.id, minion]),
     { everyMs: 2000 },
   );
   return (
     <>
       <Problem of={details.error} />
-      <Table label="Minions" columns={COLUMNS} rows={rows} keyOf={(id) => id} cells={(id) => cellsOf(id, details.rows.get(id))} />
+      <Table
+        label="Minions"
+        columns={COLUMNS}
+        rows={rows}
+        keyOf={(id) => id}
+        cells={(id) => cellsOf(id, details.rows.get(id))}
+      />
     </>
   );
 }
 
 function NoMinions({ target, isFiltered }: { target: string; isFiltered: boolean }) {
   if (isFiltered) return <Empty title="No minion passes these filters" />;
-  if (!target) return <Empty title="No minions yet">A minion appears here once its key is accepted, if your permissions cover it.</Empty>;
+  if (!target)
+    return (
+      <Empty title="No minions yet">
+        A minion appears here once its key is accepted, if your permissions cover it.
+      </Empty>
+    );
   return (
     <Empty title="No minion matches">
       A target matches the whole id.{' '}
@@ -93,7 +114,13 @@ export function Fleet() {
   return (
     <Page
       title="Fleet"
-      beside={data && <span class="dim" role="status">{counted(data.ids.length, 'minion')}</span>}
+      beside={
+        data && (
+          <span class="dim" role="status">
+            {counted(data.ids.length, 'minion')}
+          </span>
+        )
+      }
       actions={
         <a class="button" href={href(['run'], { target: text || '*', kind: text && query.kind })}>
           Run on {text ? 'this target' : 'all'}…
@@ -106,14 +133,22 @@ export function Fleet() {
           <Tab to={hrefWith({ presence: '' })} isChosen={!presence} count={data?.matched}>
             All
           </Tab>
-          <Tab to={hrefWith({ presence: 'connected' })} isChosen={presence === 'connected'} count={data && data.matched - data.away}>
+          <Tab
+            to={hrefWith({ presence: 'connected' })}
+            isChosen={presence === 'connected'}
+            count={data && data.matched - data.away}
+          >
             Connected
           </Tab>
           <Tab to={hrefWith({ presence: 'away' })} isChosen={presence === 'away'} count={data?.away}>
             Away
           </Tab>
         </nav>
-        <select aria-label="Last state run" value={outcome ?? ''} onChange={({ currentTarget }) => change({ last_run: currentTarget.value })}>
+        <select
+          aria-label="Last state run"
+          value={outcome ?? ''}
+          onChange={({ currentTarget }) => change({ last_run: currentTarget.value })}
+        >
           <option value="">Any last run</option>
           {Object.entries(OUTCOMES).map(([value, label]) => (
             <option value={value}>{label}</option>
@@ -122,7 +157,9 @@ export function Fleet() {
       </div>
       <Panel>
         <Loaded live={fleet}>
-          {({ ids, matched }) => (ids.length > 0 ? <Minions ids={ids} /> : <NoMinions target={wanted.target} isFiltered={matched > 0} />)}
+          {({ ids, matched }) =>
+            ids.length > 0 ? <Minions ids={ids} /> : <NoMinions target={wanted.target} isFiltered={matched > 0} />
+          }
         </Loaded>
       </Panel>
     </Page>

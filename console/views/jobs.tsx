@@ -22,7 +22,15 @@ const COLUMNS: Column[] = [
 ];
 
 /** With `minion`, a job leads to that minion's result. */
-export function JobTable({ jobs, minion, isCompact }: { jobs: readonly Job[]; minion?: string | undefined; isCompact?: boolean }) {
+export function JobTable({
+  jobs,
+  minion,
+  isCompact,
+}: {
+  jobs: readonly Job[];
+  minion?: string | undefined;
+  isCompact?: boolean;
+}) {
   const columns = isCompact ? COLUMNS.slice(0, 3) : COLUMNS;
   const cells = (job: Job) => [
     <a class="quiet-link" href={href(['jobs', job.jid, ...(minion ? [minion] : [])])}>
@@ -40,18 +48,33 @@ export function JobTable({ jobs, minion, isCompact }: { jobs: readonly Job[]; mi
     oneLine(job.user),
     <span class="dim code">{job.jid}</span>,
   ];
-  return <List label="Jobs" columns={columns} items={jobs} keyOf={({ jid }) => jid} cells={(job) => cells(job).slice(0, columns.length)} />;
+  return (
+    <List
+      label="Jobs"
+      columns={columns}
+      items={jobs}
+      keyOf={({ jid }) => jid}
+      cells={(job) => cells(job).slice(0, columns.length)}
+    />
+  );
 }
 
 /** A time in the URL is in UTC, so that a link means the same everywhere. The field has it in the reader's zone. */
 function TimeFilter({ name, label }: { name: string; label: string }) {
   const [query, change] = useQuery();
   const time = new Date(query[name] ?? NaN);
-  const local = Number.isNaN(+time) ? '' : new Date(+time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  const local = Number.isNaN(+time)
+    ? ''
+    : new Date(+time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
   return (
     <label>
       {label}
-      <input type="datetime-local" max="9999-12-31T00:00" value={local} onChange={({ currentTarget }) => change({ [name]: new Date(currentTarget.value).toJSON() ?? '' })} />
+      <input
+        type="datetime-local"
+        max="9999-12-31T00:00"
+        value={local}
+        onChange={({ currentTarget }) => change({ [name]: new Date(currentTarget.value).toJSON() ?? '' })}
+      />
     </label>
   );
 }
@@ -68,12 +91,22 @@ export function Jobs() {
         {Object.entries(TEXT_FILTERS).map(([name, [label, example]]) => (
           <label>
             {label}
-            <input data-search placeholder={example} autocapitalize="off" spellcheck={false} value={query[name] ?? ''} onInput={({ currentTarget }) => change({ [name]: currentTarget.value })} />
+            <input
+              data-search
+              placeholder={example}
+              autocapitalize="off"
+              spellcheck={false}
+              value={query[name] ?? ''}
+              onInput={({ currentTarget }) => change({ [name]: currentTarget.value })}
+            />
           </label>
         ))}
         <label>
           Status
-          <select value={filters.status ?? ''} onChange={({ currentTarget }) => change({ status: currentTarget.value })}>
+          <select
+            value={filters.status ?? ''}
+            onChange={({ currentTarget }) => change({ status: currentTarget.value })}
+          >
             <option value="">Any</option>
             {STATUSES.map((status) => (
               <option value={status}>{MARKS[status][0]}</option>
@@ -86,7 +119,12 @@ export function Jobs() {
       <Panel>
         <Loaded live={jobs}>
           {({ items, next }) => {
-            if (items.length === 0 && isFiltered) return <Empty title="No job passes these filters">Names match whole. In a function, * stands for any text.</Empty>;
+            if (items.length === 0 && isFiltered)
+              return (
+                <Empty title="No job passes these filters">
+                  Names match whole. In a function, * stands for any text.
+                </Empty>
+              );
             if (items.length === 0)
               return (
                 <Empty title="No jobs yet">

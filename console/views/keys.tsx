@@ -28,7 +28,8 @@ const WHEN_EMPTY = {
   denied: 'A key is denied when its id already has another.',
 };
 const EFFECTS = {
-  accept: 'Its holder will get the jobs and the pillar of this id. Compare the fingerprint with what brine-call --local key.finger prints on the minion.',
+  accept:
+    'Its holder will get the jobs and the pillar of this id. Compare the fingerprint with what brine-call --local key.finger prints on the minion.',
   reject: 'Its holder is turned away until the key is accepted or deleted.',
   delete: 'A minion that is connected with it is cut off, and may offer it again.',
 };
@@ -45,7 +46,13 @@ function Question({ of: key, action, done, close }: { of: Key; action: Action; d
   const { id, fingerprint, state, address } = key;
   const act = () => api('changeKey', { id, action }, { body: { fingerprint, state } }).finally(done);
   return (
-    <Confirm title={`${capitalised(action)} the key of ${oneLine(id)}?`} verb={capitalised(action)} isHarmful={action !== 'accept'} act={act} close={close}>
+    <Confirm
+      title={`${capitalised(action)} the key of ${oneLine(id)}?`}
+      verb={capitalised(action)}
+      isHarmful={action !== 'accept'}
+      act={act}
+      close={close}
+    >
       <Facts of={{ Fingerprint: <span class="code">{oneLine(fingerprint)}</span>, 'Offered from': oneLine(address) }} />
       <p class="dim">{EFFECTS[action]}</p>
     </Confirm>
@@ -67,7 +74,11 @@ export function Keys() {
     OFFERED[key.state]
       .filter((action) => key.may.includes(action))
       .map((action) => (
-        <button class="small" aria-label={`${capitalised(action)} ${oneLine(key.id)}`} onClick={() => ask({ of: key, action })}>
+        <button
+          class="small"
+          aria-label={`${capitalised(action)} ${oneLine(key.id)}`}
+          onClick={() => ask({ of: key, action })}
+        >
           {capitalised(action)}
         </button>
       )),
@@ -101,7 +112,13 @@ export function Keys() {
           }}
         </Loaded>
       </Panel>
-      {asked && <Question {...asked} done={() => [keys, counts].forEach((live) => live.refresh())} close={() => ask(undefined)} />}
+      {asked && (
+        <Question
+          {...asked}
+          done={() => [keys, counts].forEach((live) => live.refresh())}
+          close={() => ask(undefined)}
+        />
+      )}
     </Page>
   );
 }

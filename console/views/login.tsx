@@ -17,9 +17,11 @@ export function Login({ hasEnded }: { hasEnded: boolean }) {
     const eauth = field('eauth') || (await api('listBackends')).backends[0] || '';
     await api('logIn', {}, { body: { username: field('username'), password: field('password'), eauth } });
     // The token stays in its cookie, where no script can read it.
-    session.set(await api('getSession').catch((error: unknown) => {
-      throw new Error('the login was accepted, but the browser did not keep its cookie', { cause: error });
-    }));
+    session.set(
+      await api('getSession').catch((error: unknown) => {
+        throw new Error('the login was accepted, but the browser did not keep its cookie', { cause: error });
+      }),
+    );
   };
   return (
     <main class="login">
@@ -52,7 +54,9 @@ export function Login({ hasEnded }: { hasEnded: boolean }) {
             </select>
           </label>
         )}
-        <Problem of={backends?.length === 0 ? 'nobody can log in until the master has an external_auth setting' : action.error} />
+        <Problem
+          of={backends?.length === 0 ? 'nobody can log in until the master has an external_auth setting' : action.error}
+        />
         <button class="primary" aria-busy={action.isBusy}>
           Log in
         </button>

@@ -43,7 +43,13 @@ function Syndics({ syndics }: Pick<Cluster, 'syndics'>) {
       {syndics.map(({ id, reason, conflicts }) => (
         <>
           <Problem of={reason && `the syndic ${id} is away: ${reason}`} />
-          <Problem of={conflicts.length > 0 ? `the syndic ${id} has ${counted(conflicts.length, 'id')} in dispute: ${oneLine(conflicts.join(', '))}` : null} />
+          <Problem
+            of={
+              conflicts.length > 0
+                ? `the syndic ${id} has ${counted(conflicts.length, 'id')} in dispute: ${oneLine(conflicts.join(', '))}`
+                : null
+            }
+          />
         </>
       ))}
     </>
@@ -61,7 +67,12 @@ export function Masters() {
               of={{
                 Database: oneLine(database),
                 'Upper master': upper && oneLine(upper.addresses.join(', ')),
-                'Link to it': upper && <Badge of={upper.reason ? 'away' : 'connected'} label={upper.reason ? sentence(upper.reason) : undefined} />,
+                'Link to it': upper && (
+                  <Badge
+                    of={upper.reason ? 'away' : 'connected'}
+                    label={upper.reason ? sentence(upper.reason) : undefined}
+                  />
+                ),
               }}
             />
             <Panel title="Masters">
@@ -72,7 +83,11 @@ export function Masters() {
                 keyOf={({ name, started_at }) => name + started_at}
                 cells={({ name, silent_seconds: silent, minions, started_at, version }) => [
                   <span class="name">{oneLine(name)}</span>,
-                  silent < LATE_SECONDS ? <Badge of="connected" label="Healthy" /> : <Badge of="warning" label={`Silent for ${Math.round(silent)} s`} />,
+                  silent < LATE_SECONDS ? (
+                    <Badge of="connected" label="Healthy" />
+                  ) : (
+                    <Badge of="warning" label={`Silent for ${Math.round(silent)} s`} />
+                  ),
                   number(minions),
                   <Ago time={started_at} />,
                   oneLine(version),

@@ -19,10 +19,23 @@ function Grains({ grains }: { grains: Record<string, Json> | null }) {
   const shown = Object.entries(grains ?? {})
     .filter((grain) => !filter || JSON.stringify(grain).toLowerCase().includes(filter.toLowerCase()))
     .sort(([left], [right]) => left.localeCompare(right));
-  const search = <input type="search" aria-label="Filter grains" placeholder="Filter" data-search value={filter} onInput={({ currentTarget }) => setFilter(currentTarget.value)} />;
+  const search = (
+    <input
+      type="search"
+      aria-label="Filter grains"
+      placeholder="Filter"
+      data-search
+      value={filter}
+      onInput={({ currentTarget }) => setFilter(currentTarget.value)}
+    />
+  );
   return (
     <Panel title="Grains" beside={grains && search}>
-      {!grains && <Empty title="No grains to show">The master has none yet, or your permissions lack grains.items on this minion.</Empty>}
+      {!grains && (
+        <Empty title="No grains to show">
+          The master has none yet, or your permissions lack grains.items on this minion.
+        </Empty>
+      )}
       {grains && shown.length === 0 && <Empty title="No grain has that text" />}
       {shown.length > 0 && (
         <div class="padded">
@@ -36,11 +49,15 @@ function Grains({ grains }: { grains: Record<string, Json> | null }) {
 function History({ minion }: { minion: Reply<'getMinion'> }) {
   // The log has no entry for a minion behind a syndic, or for one whose master died.
   const isLogged = minion.connected || !minion.reason || minion.history.some(({ reason }) => reason === minion.reason);
-  const present = isLogged ? [] : [{ at: minion.last_seen, what: 'left', address: minion.address ?? '', reason: minion.reason ?? '' }];
+  const present = isLogged
+    ? []
+    : [{ at: minion.last_seen, what: 'left', address: minion.address ?? '', reason: minion.reason ?? '' }];
   const entries = [...present, ...minion.history];
   return (
     <Panel title="Connection history">
-      {entries.length === 0 && <Empty title="No drops">The event log has no connection of this minion that ended.</Empty>}
+      {entries.length === 0 && (
+        <Empty title="No drops">The event log has no connection of this minion that ended.</Empty>
+      )}
       <ul class="entries">
         <Some items={entries} first={10}>
           {({ at, what, address, reason }) => (
@@ -62,10 +79,20 @@ function History({ minion }: { minion: Reply<'getMinion'> }) {
 }
 
 function RecentJobs({ id }: { id: string }) {
-  const jobs = useLive(id, (signal) => api('listJobs', { minion: id, limit: RECENT_JOBS }, { signal }), { everyMs: 3000 });
+  const jobs = useLive(id, (signal) => api('listJobs', { minion: id, limit: RECENT_JOBS }, { signal }), {
+    everyMs: 3000,
+  });
   return (
     <Panel title="Recent jobs" beside={<a href={href(['jobs'], { minion: id })}>All its jobs</a>}>
-      <Loaded live={jobs}>{({ items }) => (items.length > 0 ? <JobTable jobs={items} minion={id} isCompact /> : <Empty title="No jobs that you may read" />)}</Loaded>
+      <Loaded live={jobs}>
+        {({ items }) =>
+          items.length > 0 ? (
+            <JobTable jobs={items} minion={id} isCompact />
+          ) : (
+            <Empty title="No jobs that you may read" />
+          )
+        }
+      </Loaded>
     </Panel>
   );
 }

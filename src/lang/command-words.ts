@@ -27,7 +27,9 @@ export function wordsOf(arg: readonly Value[]): string[] | undefined {
       .find((word) => !/[\0\r\p{Cs}]/u.test(word) && means([word], alone));
   const words = [
     ...args.map((value) => spell('', value, [value])),
-    ...Array.from(kwargs, ([name, value]) => spell(`${str(name)}=`, value, joinArguments([], new Dict([[name, value]])))),
+    ...Array.from(kwargs, ([name, value]) =>
+      spell(`${str(name)}=`, value, joinArguments([], new Dict([[name, value]]))),
+    ),
   ];
   return words.every((word) => word !== undefined) ? words : undefined;
 }

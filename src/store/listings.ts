@@ -102,7 +102,15 @@ export async function resultsOf(
   return found;
 }
 
-export function minionIds(db: Db, { after = '', limit, isConnected, ids }: Page & { isConnected?: boolean | undefined; ids?: readonly string[] | undefined }) {
+export function minionIds(
+  db: Db,
+  {
+    after = '',
+    limit,
+    isConnected,
+    ids,
+  }: Page & { isConnected?: boolean | undefined; ids?: readonly string[] | undefined },
+) {
   let query = db.selectFrom('minions').select('id').where('id', '>', after);
   if (ids !== undefined) query = query.where('id', 'in', ids);
   if (isConnected !== undefined) query = query.where('left_at', isConnected ? 'is' : 'is not', null);

@@ -35,13 +35,21 @@ export function Actions({ job, command, counts, refresh }: Props) {
         </a>
       )}
       {asked === 'cancel' && (
-        <Confirm title={`Cancel the job on ${counted(open, 'minion')}?`} verb="Cancel the job" isHarmful act={() => api('cancelJob', { jid }, { body: {} }).then(refresh)} close={() => ask(undefined)}>
+        <Confirm
+          title={`Cancel the job on ${counted(open, 'minion')}?`}
+          verb="Cancel the job"
+          isHarmful
+          act={() => api('cancelJob', { jid }, { body: {} }).then(refresh)}
+          close={() => ask(undefined)}
+        >
           <p class="dim">Where it is running, its processes are ended. What it has changed stays changed.</p>
         </Confirm>
       )}
       {asked === 'retry' && (
         <Confirm title={`Retry on ${counted(failed, 'minion')}?`} verb="Retry" act={retry} close={() => ask(undefined)}>
-          <p class="dim">A new job with the same function and arguments goes to those on which this one failed, timed out or expired.</p>
+          <p class="dim">
+            A new job with the same function and arguments goes to those on which this one failed, timed out or expired.
+          </p>
         </Confirm>
       )}
     </>

@@ -28,7 +28,9 @@ export function Causes({ jid, causes }: { jid: string; causes: readonly Cause[] 
                   <strong>{oneLine(cause.code)}</strong>
                   {cause.state !== null && <span> in {oneLine(cause.state)}</span>}
                 </span>
-                <a href={hrefWith({ cause: causeKey(cause), status: '', tab: '' })}>{counted(cause.minions.length, 'minion')}</a>
+                <a href={hrefWith({ cause: causeKey(cause), status: '', tab: '' })}>
+                  {counted(cause.minions.length, 'minion')}
+                </a>
               </div>
               <div class="well short">
                 <Output text={cause.message} />
@@ -38,7 +40,9 @@ export function Causes({ jid, causes }: { jid: string; causes: readonly Cause[] 
                 {cause.minions.slice(0, NAMED).map((id) => (
                   <a href={href(['jobs', jid, id])}>{oneLine(id, 60)}</a>
                 ))}
-                {cause.minions.length > NAMED && <span class="dim">and {number(cause.minions.length - NAMED)} more</span>}
+                {cause.minions.length > NAMED && (
+                  <span class="dim">and {number(cause.minions.length - NAMED)} more</span>
+                )}
               </p>
             </li>
           )}

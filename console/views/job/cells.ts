@@ -29,7 +29,10 @@ function sprite(near: HTMLElement, status: Status, side: number, isSmall: boolea
   return image;
 }
 
-export function cellPainter(canvas: HTMLCanvasElement, { pitch, columns, count }: { pitch: number; columns: number; count: number }) {
+export function cellPainter(
+  canvas: HTMLCanvasElement,
+  { pitch, columns, count }: { pitch: number; columns: number; count: number },
+) {
   const step = Math.round(pitch * devicePixelRatio);
   const side = step - Math.round((pitch > SMALL_PX ? 2 : 1) * devicePixelRatio);
   const rows = Math.ceil(count / columns);

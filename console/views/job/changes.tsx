@@ -18,7 +18,8 @@ function Sample({ jid, sample: { minion, changes, comment } }: { jid: string; sa
 
 export function Changes({ jid, states, isDryRun }: { jid: string; states: readonly StateSum[]; isDryRun: boolean }) {
   const changed = states.filter((state) => state.changed > 0);
-  if (states.length === 0) return <Empty title="No states have been reported">A minion's changes appear when its run ends.</Empty>;
+  if (states.length === 0)
+    return <Empty title="No states have been reported">A minion's changes appear when its run ends.</Empty>;
   if (changed.length === 0) return <Empty title={isDryRun ? 'Nothing would change' : 'Nothing changed'} />;
   return (
     <ul class="entries">
@@ -30,7 +31,8 @@ export function Changes({ jid, states, isDryRun }: { jid: string; states: readon
               <strong>{oneLine(state.id)}</strong>
               <span class="dim code grow">{oneLine(state.function)}</span>
               <span class="dim">
-                {isDryRun ? 'Would change' : 'Changed'} in {number(state.changed)} of {number(state.runs)} {state.runs === 1 ? 'run' : 'runs'}
+                {isDryRun ? 'Would change' : 'Changed'} in {number(state.changed)} of {number(state.runs)}{' '}
+                {state.runs === 1 ? 'run' : 'runs'}
               </span>
             </div>
             <Sample jid={jid} sample={state.samples[0]!} />

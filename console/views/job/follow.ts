@@ -13,7 +13,11 @@ export function useBoard(jid: string) {
   const board = useRef<Board | undefined>(undefined);
   return useLive(
     jid,
-    async (signal) => (board.current = advanceBoard(board.current, await api('getJobStatuses', { jid, after: board.current?.cursor }, { signal }))),
+    async (signal) =>
+      (board.current = advanceBoard(
+        board.current,
+        await api('getJobStatuses', { jid, after: board.current?.cursor }, { signal }),
+      )),
     // A minion that is lost may still answer.
     { everyMs: ({ counts }) => (countOf(counts, OPEN) > 0 ? LIVE_MS : counts.lost ? LOST_MS : Infinity) },
   );

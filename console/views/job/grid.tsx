@@ -19,7 +19,11 @@ function Tiles({ jid, board }: { jid: string; board: Board }) {
         const status = board.statuses.get(id)!;
         return (
           <li key={id}>
-            <a class={`tile ${MARKS[status][1]}`} href={href(['jobs', jid, id])} title={`${oneLine(id)}: ${MARKS[status][0]}`}>
+            <a
+              class={`tile ${MARKS[status][1]}`}
+              href={href(['jobs', jid, id])}
+              title={`${oneLine(id)}: ${MARKS[status][0]}`}
+            >
               <Icon of={status} isAlone />
               <span>{oneLine(id)}</span>
             </a>
@@ -36,7 +40,10 @@ function useSurface() {
   const [[width, setWidth], [look, setLook]] = [useState(0), useState(0)];
   useLayoutEffect(() => {
     const restyle = () => setLook((count) => count + 1);
-    const [sizes, themes] = [new ResizeObserver(() => setWidth(frame.current?.clientWidth ?? 0)), new MutationObserver(restyle)];
+    const [sizes, themes] = [
+      new ResizeObserver(() => setWidth(frame.current?.clientWidth ?? 0)),
+      new MutationObserver(restyle),
+    ];
     const scheme = matchMedia('(prefers-color-scheme: dark)');
     sizes.observe(frame.current!);
     themes.observe(document.documentElement, { attributes: true });
@@ -61,7 +68,8 @@ function Cells({ jid, board: { ids, statuses } }: { jid: string; board: Board })
   }, [pitch, columns, look, ids.length, width > 0]);
   useLayoutEffect(() => painter.current(ids.map((id) => statuses.get(id)!)), [statuses, width, look]);
 
-  const indexAt = ({ offsetX, offsetY }: MouseEvent) => Math.floor(offsetY / pitch) * columns + Math.floor(offsetX / pitch);
+  const indexAt = ({ offsetX, offsetY }: MouseEvent) =>
+    Math.floor(offsetY / pitch) * columns + Math.floor(offsetX / pitch);
   const open = (index: number | undefined) => ids[index ?? -1] && navigate(href(['jobs', jid, ids[index!]!]));
   const press = (event: KeyboardEvent) => {
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
@@ -72,11 +80,27 @@ function Cells({ jid, board: { ids, statuses } }: { jid: string; board: Board })
     requestAnimationFrame(() => frame.current?.querySelector('.pointer')?.scrollIntoView({ block: 'nearest' }));
   };
   const id = ids[pointed ?? -1];
-  const place = (index: number) => ({ left: `${(index % columns) * pitch}px`, top: `${Math.floor(index / columns) * pitch}px`, width: `${pitch - 1}px` });
+  const place = (index: number) => ({
+    left: `${(index % columns) * pitch}px`,
+    top: `${Math.floor(index / columns) * pitch}px`,
+    width: `${pitch - 1}px`,
+  });
   return (
     <>
-      <div class="cells" ref={frame} tabIndex={0} role="application" aria-label={`${counted(ids.length, 'minion')}. The arrow keys choose one, and Enter opens it.`} onKeyDown={press}>
-        <canvas ref={canvas} onMouseMove={(event) => point(indexAt(event))} onMouseLeave={() => point(undefined)} onClick={(event) => open(indexAt(event))} />
+      <div
+        class="cells"
+        ref={frame}
+        tabIndex={0}
+        role="application"
+        aria-label={`${counted(ids.length, 'minion')}. The arrow keys choose one, and Enter opens it.`}
+        onKeyDown={press}
+      >
+        <canvas
+          ref={canvas}
+          onMouseMove={(event) => point(indexAt(event))}
+          onMouseLeave={() => point(undefined)}
+          onClick={(event) => open(indexAt(event))}
+        />
         {id && <span class="pointer" style={place(pointed!)} />}
       </div>
       <p class="line caption" aria-live="polite">
@@ -92,4 +116,5 @@ function Cells({ jid, board: { ids, statuses } }: { jid: string; board: Board })
   );
 }
 
-export const Grid = (props: { jid: string; board: Board }) => (props.board.ids.length <= MAX_TILES ? <Tiles {...props} /> : <Cells {...props} />);
+export const Grid = (props: { jid: string; board: Board }) =>
+  props.board.ids.length <= MAX_TILES ? <Tiles {...props} /> : <Cells {...props} />;

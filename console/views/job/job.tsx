@@ -27,7 +27,11 @@ function Progress({ jid, board }: { jid: string; board: Board }) {
       <div class="line wrap">
         <nav class="chips grow" aria-label="Statuses">
           {presentStatuses(counts).map((each) => (
-            <a key={each} href={hrefWith({ status: each === status ? '' : each, cause: '', tab: '' })} aria-current={each === status}>
+            <a
+              key={each}
+              href={hrefWith({ status: each === status ? '' : each, cause: '', tab: '' })}
+              aria-current={each === status}
+            >
               <Icon of={each} />
               <strong>{number(counts[each]!)}</strong> {MARKS[each][0].toLowerCase()}
             </a>
@@ -43,9 +47,22 @@ function Progress({ jid, board }: { jid: string; board: Board }) {
   );
 }
 
-function Outcome({ jid, board, runsStates, isDryRun }: { jid: string; board: Board; runsStates: boolean; isDryRun: boolean }) {
+function Outcome({
+  jid,
+  board,
+  runsStates,
+  isDryRun,
+}: {
+  jid: string;
+  board: Board;
+  runsStates: boolean;
+  isDryRun: boolean;
+}) {
   const [query] = useQuery();
-  const [tab, status] = [(runsStates && oneOf(['changes', 'timeline'], query.tab)) || 'minions', oneOf(STATUSES, query.status)];
+  const [tab, status] = [
+    (runsStates && oneOf(['changes', 'timeline'], query.tab)) || 'minions',
+    oneOf(STATUSES, query.status),
+  ];
   const finished = board.ids.length - countOf(board.counts, OPEN);
   const failures = useDigest(jid, board, { onlyFailed: true, isWanted: finished > (board.counts.succeeded ?? 0) });
   const all = useDigest(jid, board, { isWanted: tab !== 'minions' });
@@ -60,7 +77,9 @@ function Outcome({ jid, board, runsStates, isDryRun }: { jid: string; board: Boa
   const ids = useMemo(() => {
     if (query.cause) return causes.find((cause) => causeKey(cause) === query.cause)?.minions ?? [];
     const wanted = status ? [status] : STATUSES;
-    return wanted.flatMap((each) => (board.counts[each] ? board.ids.filter((id) => board.statuses.get(id) === each) : []));
+    return wanted.flatMap((each) =>
+      board.counts[each] ? board.ids.filter((id) => board.statuses.get(id) === each) : [],
+    );
   }, [board, causes, status, query.cause]);
   const filter = query.cause ? oneLine(query.cause, 80) : status && MARKS[status][0];
   const isRead = all.isCurrent && !all.data?.hasMore;
@@ -82,7 +101,9 @@ function Outcome({ jid, board, runsStates, isDryRun }: { jid: string; board: Boa
       )}
       {tab !== 'minions' && all.data && (
         <span class="dim" role="status">
-          {isRead ? `From ${counted(finished, 'answer')}` : `Reading: ${number(all.data.answers)} of ${number(finished)}`}
+          {isRead
+            ? `From ${counted(finished, 'answer')}`
+            : `Reading: ${number(all.data.answers)} of ${number(finished)}`}
         </span>
       )}
     </>
@@ -96,7 +117,13 @@ function Outcome({ jid, board, runsStates, isDryRun }: { jid: string; board: Boa
           <Standings jid={jid} ids={ids} board={board} />
         ) : (
           <Loaded live={all.isCurrent ? all : { ...all, data: undefined }}>
-            {({ states }) => (tab === 'changes' ? <Changes jid={jid} states={states} isDryRun={isDryRun} /> : <Timeline jid={jid} states={states} />)}
+            {({ states }) =>
+              tab === 'changes' ? (
+                <Changes jid={jid} states={states} isDryRun={isDryRun} />
+              ) : (
+                <Timeline jid={jid} states={states} />
+              )
+            }
           </Loaded>
         )}
       </Panel>
@@ -105,7 +132,11 @@ function Outcome({ jid, board, runsStates, isDryRun }: { jid: string; board: Boa
 }
 
 export function JobView({ jid }: { jid: string }) {
-  const about = useLive(jid, (signal) => Promise.all([api('getJob', { jid }, { signal }), api('getJobCommand', { jid }, { signal })]), { everyMs: Infinity });
+  const about = useLive(
+    jid,
+    (signal) => Promise.all([api('getJob', { jid }, { signal }), api('getJobCommand', { jid }, { signal })]),
+    { everyMs: Infinity },
+  );
   const live = useBoard(jid);
   const [[job, command], counts] = [about.data ?? [], live.data?.counts];
   const status = counts && overallStatus(counts);
@@ -119,14 +150,18 @@ export function JobView({ jid }: { jid: string }) {
           {command?.is_dry_run && <span class="tag">Dry run</span>}
         </>
       }
-      actions={job && command && counts && <Actions job={job} command={command} counts={counts} refresh={live.refresh} />}
+      actions={
+        job && command && counts && <Actions job={job} command={command} counts={counts} refresh={live.refresh} />
+      }
     >
       <Loaded live={about}>
         {([{ user, origin, created_at, parent, batch_size, target_type, ...rest }, { is_dry_run }]) => (
           <>
             <Facts
               of={{
-                [target_type === 'glob' ? 'Target' : `Target (${oneLine(target_type)})`]: <span class="code">{oneLine(targetText(job!), 80)}</span>,
+                [target_type === 'glob' ? 'Target' : `Target (${oneLine(target_type)})`]: (
+                  <span class="code">{oneLine(targetText(job!), 80)}</span>
+                ),
                 User: <span title={oneLine(origin ?? '')}>{oneLine(user)}</span>,
                 Submitted: <Ago time={created_at} />,
                 Batch: batch_size && `${number(batch_size)} at a time`,
@@ -138,7 +173,12 @@ export function JobView({ jid }: { jid: string }) {
               {(board) => (
                 <>
                   <Progress jid={jid} board={board} />
-                  <Outcome jid={jid} board={board} runsStates={/^(runner\.)?state\./.test(String(rest.function))} isDryRun={is_dry_run} />
+                  <Outcome
+                    jid={jid}
+                    board={board}
+                    runsStates={/^(runner\.)?state\./.test(String(rest.function))}
+                    isDryRun={is_dry_run}
+                  />
                 </>
               )}
             </Loaded>

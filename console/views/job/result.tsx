@@ -20,7 +20,8 @@ type State = NonNullable<Reply<'getReport'>['states']>[number];
 /** Where more than this many did something, only the failures start unfolded. */
 const MAX_UNFOLDED = 30;
 
-const markOf = ({ result, changes }: State): Mark => (result === false ? 'failed' : result === null ? 'predicted' : changes === null ? 'unchanged' : 'changed');
+const markOf = ({ result, changes }: State): Mark =>
+  result === false ? 'failed' : result === null ? 'predicted' : changes === null ? 'unchanged' : 'changed';
 
 function StateRow({ state, totalMs, startsOpen }: { state: State; totalMs: number; startsOpen: boolean }) {
   const [isOpen, setOpen] = useState(startsOpen);
@@ -40,7 +41,9 @@ function StateRow({ state, totalMs, startsOpen }: { state: State; totalMs: numbe
       </summary>
       {isOpen && (
         <div class="stack">
-          <p class="dim code">{[name !== id && oneLine(name), sls && `in ${oneLine(sls)}`].filter(Boolean).join(' ')}</p>
+          <p class="dim code">
+            {[name !== id && oneLine(name), sls && `in ${oneLine(sls)}`].filter(Boolean).join(' ')}
+          </p>
           {failure && <strong>{oneLine(failure.code)}</strong>}
           {comment && <Output text={comment} />}
           {failure && <Hint {...failure} />}
@@ -60,7 +63,10 @@ function States({ states }: { states: readonly State[] }) {
   const totalMs = states.reduce((end, state) => Math.max(end, state.start_ms + state.duration_ms), 0);
   const active = states.filter((state) => markOf(state) !== 'unchanged');
   const [hidesRest, setHidesRest] = useState(active.length > 0 && states.length > MAX_UNFOLDED);
-  const startsOpen = (state: State) => (active.length <= MAX_UNFOLDED ? markOf(state) !== 'unchanged' : state.result === false && state.failure?.code !== 'requisite.failed');
+  const startsOpen = (state: State) =>
+    active.length <= MAX_UNFOLDED
+      ? markOf(state) !== 'unchanged'
+      : state.result === false && state.failure?.code !== 'requisite.failed';
   return (
     <>
       <div class="line wrap padded">
@@ -82,7 +88,13 @@ function States({ states }: { states: readonly State[] }) {
   );
 }
 
-function Report({ jid, standing: { minion, finished_at, result_bytes, failure } }: { jid: string; standing: Standing }) {
+function Report({
+  jid,
+  standing: { minion, finished_at, result_bytes, failure },
+}: {
+  jid: string;
+  standing: Standing;
+}) {
   const report = useLive(finished_at, (signal) => api('getReport', { jid, minion }, { signal }), { everyMs: Infinity });
   const download = (
     <a class="button small" href={urlOf('downloadResult', { jid, minion })} download>
@@ -115,12 +127,18 @@ function UnderWay({ standing: { status, progress, absence, start_by } }: { stand
     return (
       <Panel>
         <Empty title={status === 'sent' ? 'Handed over, and not yet acknowledged' : 'Not started yet'}>
-          {absence && sentence(absence)} {start_by ? `It must start by ${new Date(start_by).toLocaleString()}.` : 'It is waiting for its turn in the batch.'}
+          {absence && sentence(absence)}{' '}
+          {start_by
+            ? `It must start by ${new Date(start_by).toLocaleString()}.`
+            : 'It is waiting for its turn in the batch.'}
         </Empty>
       </Panel>
     );
   return (
-    <Panel title="Current step" beside={progress?.since && <span class="dim">for {duration(Date.now() - Date.parse(progress.since))}</span>}>
+    <Panel
+      title="Current step"
+      beside={progress?.since && <span class="dim">for {duration(Date.now() - Date.parse(progress.since))}</span>}
+    >
       <Problem of={absence} />
       <div class="padded stack">
         <p>{progress ? <Step progress={progress} /> : <span class="dim">It has reported no step yet.</span>}</p>
@@ -139,7 +157,9 @@ export function ResultView({ jid, minion }: { jid: string; minion: string }) {
   const live = useLive(
     minion,
     async (signal) => {
-      const found = (await api('listJobMinions', { jid, ids: minion }, { signal })).items.find((each) => each.minion === minion);
+      const found = (await api('listJobMinions', { jid, ids: minion }, { signal })).items.find(
+        (each) => each.minion === minion,
+      );
       if (found) return found;
       throw new ApiError(404, `the job ${jid} does not target ${minion}`);
     },
@@ -172,7 +192,11 @@ export function ResultView({ jid, minion }: { jid: string; minion: string }) {
                 Failure: standing.failure && <span class="code">{oneLine(standing.failure.code)}</span>,
               }}
             />
-            {OPEN.includes(standing.status) ? <UnderWay standing={standing} /> : <Report jid={jid} standing={standing} />}
+            {OPEN.includes(standing.status) ? (
+              <UnderWay standing={standing} />
+            ) : (
+              <Report jid={jid} standing={standing} />
+            )}
           </>
         )}
       </Loaded>

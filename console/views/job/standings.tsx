@@ -35,7 +35,11 @@ export function Step({ progress: { step, done, total } }: { progress: NonNullabl
   );
 }
 
-function Note({ standing: { progress, absence, failure, cancel_requested_at, status, start_by } }: { standing: Standing }) {
+function Note({
+  standing: { progress, absence, failure, cancel_requested_at, status, start_by },
+}: {
+  standing: Standing;
+}) {
   if (failure) return <span class="code">{oneLine(failure.code)}</span>;
   if (absence) return <span class="dim">{sentence(absence)}</span>;
   if (cancel_requested_at && OPEN.includes(status)) return <span class="dim">Being stopped</span>;
@@ -43,7 +47,14 @@ function Note({ standing: { progress, absence, failure, cancel_requested_at, sta
   return (
     <>
       <Step progress={progress} />
-      <span class="dim code aside">{oneLine(progress.output?.trimEnd().split(/[\r\n]/).at(-1) ?? '')}</span>
+      <span class="dim code aside">
+        {oneLine(
+          progress.output
+            ?.trimEnd()
+            .split(/[\r\n]/)
+            .at(-1) ?? '',
+        )}
+      </span>
     </>
   );
 }
@@ -52,7 +63,11 @@ export function Standings({ jid, ids, board }: { jid: string; ids: readonly stri
   const [rows, isOpen] = [useRowWindow(ids), countOf(board.counts, OPEN) > 0];
   const details = useDetails(
     rows.shown,
-    async (list, signal) => (await api('listJobMinions', { jid, ids: list, limit: 500 }, { signal })).items.map((each) => [each.minion, each]),
+    async (list, signal) =>
+      (await api('listJobMinions', { jid, ids: list, limit: 500 }, { signal })).items.map((each) => [
+        each.minion,
+        each,
+      ]),
     { everyMs: isOpen ? LIVE_MS : Infinity, stamp: isOpen || board.cursor },
   );
   if (ids.length === 0) return <Empty title="No minion passes this filter" />;

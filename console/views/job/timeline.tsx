@@ -24,7 +24,8 @@ export function Span({ startMs, durationMs, totalMs }: { startMs: number; durati
 
 export function Timeline({ jid, states }: { jid: string; states: readonly StateSum[] }) {
   const isByTime = useQuery()[0].order === 'time';
-  if (states.length === 0) return <Empty title="No states have been reported">A minion's times appear when its run ends.</Empty>;
+  if (states.length === 0)
+    return <Empty title="No states have been reported">A minion's times appear when its run ends.</Empty>;
   const rows = states
     .map((state) => ({ state, startMs: state.start_ms / state.runs, durationMs: state.duration_ms / state.runs }))
     .sort((left, right) => (isByTime ? right.durationMs - left.durationMs : left.startMs - right.startMs));
@@ -33,7 +34,9 @@ export function Timeline({ jid, states }: { jid: string; states: readonly StateS
     <>
       <p class="line padded dim">
         <span class="grow">A run takes about {duration(totalMs)}.</span>
-        <a href={hrefWith({ order: isByTime ? '' : 'time' })}>{isByTime ? 'In the order of the run' : 'Slowest first'}</a>
+        <a href={hrefWith({ order: isByTime ? '' : 'time' })}>
+          {isByTime ? 'In the order of the run' : 'Slowest first'}
+        </a>
       </p>
       <List
         label="Timeline"
@@ -51,7 +54,8 @@ export function Timeline({ jid, states }: { jid: string; states: readonly StateS
           <Span {...{ startMs, durationMs, totalMs }} />,
           duration(durationMs),
           <span class="dim">
-            {duration(state.slowest.duration_ms)} on <a href={href(['jobs', jid, state.slowest.minion])}>{oneLine(state.slowest.minion)}</a>
+            {duration(state.slowest.duration_ms)} on{' '}
+            <a href={href(['jobs', jid, state.slowest.minion])}>{oneLine(state.slowest.minion)}</a>
           </span>,
         ]}
       />

@@ -18,9 +18,16 @@ export interface Draft {
 export const isTestWord = (word: string) => word.startsWith('test=');
 
 /** Undefined for a job that the form cannot describe. */
-export function draftFrom(job: Job, { words, ttl, has_more_options }: Reply<'getJobCommand'>, isForReal = false): Draft | undefined {
+export function draftFrom(
+  job: Job,
+  { words, ttl, has_more_options }: Reply<'getJobCommand'>,
+  isForReal = false,
+): Draft | undefined {
   const [kind, target] = [job.target_type, targetText(job)];
-  const isTypable = kind === 'list' ? !/\s/.test(target) && target !== '_master' : typeof job.target === 'string' && target !== '' && target === target.trim() && !/[\r\n]/.test(target);
+  const isTypable =
+    kind === 'list'
+      ? !/\s/.test(target) && target !== '_master'
+      : typeof job.target === 'string' && target !== '' && target === target.trim() && !/[\r\n]/.test(target);
   if (!words || has_more_options || !isTypable || !isTargetKind(kind)) return undefined;
   return {
     target,
@@ -46,7 +53,8 @@ export function readDraft(draft: Draft): { request?: Request; words: string[]; p
   }
   if (draft.arguments.includes('\0')) problems.arguments = 'an argument cannot hold a zero byte';
   if (/[\s,]/.test(fun)) problems.function = 'name one function here, and give its arguments below';
-  if (!/^([1-9]\d{0,8}|([1-9]\d?|100)%)?$/.test(batch)) problems.batch = 'a batch is a number above 0, or a percentage such as 10%';
+  if (!/^([1-9]\d{0,8}|([1-9]\d?|100)%)?$/.test(batch))
+    problems.batch = 'a batch is a number above 0, or a percentage such as 10%';
   if (Object.keys(problems).length > 0 || !target.target || !/^[^.]+\.[^.]+$/.test(fun)) return { words, problems };
   return { words, problems, request: { ...target, function: fun, words, ttl: draft.ttl, batch: batch || undefined } };
 }

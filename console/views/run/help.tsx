@@ -21,13 +21,21 @@ export function useDeclarations(typed: string) {
 }
 
 /** The names that the word at the end could become. */
-export function argumentSuggestions(declaration: Declaration | undefined, typed: string, words: readonly string[]): Suggestion[] {
+export function argumentSuggestions(
+  declaration: Declaration | undefined,
+  typed: string,
+  words: readonly string[],
+): Suggestion[] {
   const start = words.at(-1) ?? '';
   if (!declaration || !/^\w+$/.test(start) || !typed.endsWith(start)) return [];
   return declaration.parameters
     .filter(({ name, kind }) => name.startsWith(start) && kind !== 'rest' && kind !== 'keywords')
     .filter(({ name }) => !words.some((word) => word.startsWith(`${name}=`)))
-    .map(({ name, expects }) => ({ label: `${name}=`, note: expects, text: `${typed.slice(0, -start.length)}${name}=` }));
+    .map(({ name, expects }) => ({
+      label: `${name}=`,
+      note: expects,
+      text: `${typed.slice(0, -start.length)}${name}=`,
+    }));
 }
 
 function Declared({ of: { doc, example, parameters } }: { of: Declaration }) {
@@ -51,14 +59,25 @@ function Declared({ of: { doc, example, parameters } }: { of: Declaration }) {
   );
 }
 
-export function Help({ typed, of: { live, declaration, suggestions } }: { typed: string; of: ReturnType<typeof useDeclarations> }) {
+export function Help({
+  typed,
+  of: { live, declaration, suggestions },
+}: {
+  typed: string;
+  of: ReturnType<typeof useDeclarations>;
+}) {
   const isUnknown = live.isCurrent && typed !== '' && suggestions.length === 0;
   return (
     <Panel title={declaration?.name ?? 'Help'}>
       <Loaded live={live}>
         {() => {
           if (declaration) return <Declared of={declaration} />;
-          if (isUnknown) return <Empty title={`${oneLine(typed, 60)} is not built in`}>It runs only if your tree has an extension with that name.</Empty>;
+          if (isUnknown)
+            return (
+              <Empty title={`${oneLine(typed, 60)} is not built in`}>
+                It runs only if your tree has an extension with that name.
+              </Empty>
+            );
           return <Empty title="Choose a function">Its arguments and an example appear here.</Empty>;
         }}
       </Loaded>

@@ -14,14 +14,26 @@ export type Preview = Reply<'previewJob'> | null;
 export function Matched({ live, everyOne }: { live: Live<Preview>; everyOne: string }) {
   const { data } = live;
   return (
-    <Panel title="Matched minions" beside={data && <span class="dim" role="status">{counted(data.matched, 'minion') + (data.away > 0 ? `, ${number(data.away)} away` : '')}</span>}>
+    <Panel
+      title="Matched minions"
+      beside={
+        data && (
+          <span class="dim" role="status">
+            {counted(data.matched, 'minion') + (data.away > 0 ? `, ${number(data.away)} away` : '')}
+          </span>
+        )
+      }
+    >
       <Loaded live={live}>
         {(preview) => {
-          if (!preview) return <Empty title="Type a target">The minions that it matches appear here before anything runs.</Empty>;
+          if (!preview)
+            return <Empty title="Type a target">The minions that it matches appear here before anything runs.</Empty>;
           const { matched, minions, undecided } = preview;
           return (
             <>
-              <Problem of={undecided > 0 ? `left out for lack of grains or pillar: ${counted(undecided, 'minion')}` : null} />
+              <Problem
+                of={undecided > 0 ? `left out for lack of grains or pillar: ${counted(undecided, 'minion')}` : null}
+              />
               {matched === 0 ? (
                 <Empty title="No minion matches" />
               ) : (

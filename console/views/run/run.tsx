@@ -14,10 +14,19 @@ import { argumentSuggestions, Help, useDeclarations } from './help.tsx';
 import { Matched } from './preview.tsx';
 import { SuggestField } from './suggest.tsx';
 
-const TTLS = new Map([[USUAL_TTL, '1 minute'], [900, '15 minutes'], [3600, '1 hour'], [86_400, '24 hours']]);
+const TTLS = new Map([
+  [USUAL_TTL, '1 minute'],
+  [900, '15 minutes'],
+  [3600, '1 hour'],
+  [86_400, '24 hours'],
+]);
 
 function Form({ initial, startsForReal }: { initial: Draft; startsForReal: boolean }) {
-  const [[draft, setDraft], [isForReal, setForReal], [, changeQuery]] = [useState(initial), useState(startsForReal), useQuery()];
+  const [[draft, setDraft], [isForReal, setForReal], [, changeQuery]] = [
+    useState(initial),
+    useState(startsForReal),
+    useQuery(),
+  ];
   const change = (changes: Partial<Draft>) => {
     const changed = { ...draft, ...changes };
     setDraft(changed);
@@ -33,14 +42,25 @@ function Form({ initial, startsForReal }: { initial: Draft; startsForReal: boole
 
   const target = targetOf(draft.target, draft.kind);
   const asked = { ...target, function: request?.function, words: request?.words };
-  const preview = useLive(asked, async (signal) => (asked.target ? api('previewJob', {}, { body: asked, signal }) : null), { everyMs: 5000, delayMs: 200 });
+  const preview = useLive(
+    asked,
+    async (signal) => (asked.target ? api('previewJob', {}, { body: asked, signal }) : null),
+    { everyMs: 5000, delayMs: 200 },
+  );
   // Nothing is sent before the reader has been shown where it goes, and whether a dry run is on offer.
-  const matched = preview.isCurrent && help.live.isCurrent && help.live.data && !preview.data?.refusal ? (preview.data?.matched ?? 0) : 0;
+  const matched =
+    preview.isCurrent && help.live.isCurrent && help.live.data && !preview.data?.refusal
+      ? (preview.data?.matched ?? 0)
+      : 0;
 
   // A job whose reply was lost is the same job when it is sent again.
   const [idempotencyKey, action] = [useMemo(freshKey, [JSON.stringify(request)]), useAction()];
   const submit = async (body: Request) => {
-    const { jid } = await api('submitJob', {}, { body: { ...body, target: body.target_type === 'list' ? body.target.split(',') : body.target }, idempotencyKey });
+    const { jid } = await api(
+      'submitJob',
+      {},
+      { body: { ...body, target: body.target_type === 'list' ? body.target.split(',') : body.target }, idempotencyKey },
+    );
     if (jid === null) throw new Error('no minion matches any more, so no job was made');
     navigate(href(['jobs', jid], { tab: isDryRun ? 'changes' : '' }));
   };
@@ -62,18 +82,34 @@ function Form({ initial, startsForReal }: { initial: Draft; startsForReal: boole
           </div>
           <div>
             <label for="function">Function</label>
-            <SuggestField id="function" placeholder="state.apply" value={draft.function} suggestions={help.suggestions} change={(text) => change({ function: text })} />
+            <SuggestField
+              id="function"
+              placeholder="state.apply"
+              value={draft.function}
+              suggestions={help.suggestions}
+              change={(text) => change({ function: text })}
+            />
             <Problem of={problems.function} />
           </div>
           <div>
             <label for="arguments">Arguments</label>
-            <SuggestField id="arguments" placeholder={help.declaration?.example.replace(/^\S+ ?/, '') ?? 'Quoted as in a shell'} value={draft.arguments} suggestions={argumentSuggestions(help.declaration, draft.arguments, words)} change={(text) => change({ arguments: text })} />
+            <SuggestField
+              id="arguments"
+              placeholder={help.declaration?.example.replace(/^\S+ ?/, '') ?? 'Quoted as in a shell'}
+              value={draft.arguments}
+              suggestions={argumentSuggestions(help.declaration, draft.arguments, words)}
+              change={(text) => change({ arguments: text })}
+            />
             <Problem of={problems.arguments} />
           </div>
           <div class="pair">
             <label>
               Batch
-              <input placeholder="All at once" value={draft.batch} onInput={({ currentTarget }) => change({ batch: currentTarget.value })} />
+              <input
+                placeholder="All at once"
+                value={draft.batch}
+                onInput={({ currentTarget }) => change({ batch: currentTarget.value })}
+              />
             </label>
             <label>
               Start within
@@ -98,7 +134,13 @@ function Form({ initial, startsForReal }: { initial: Draft; startsForReal: boole
           )}
           {request && <Command line={commandLine(request)} />}
           <Problem of={preview.data?.refusal} />
-          <Problem of={isUnsure ? 'no reply came, so the job may have been stored. Sending it again unchanged cannot run it twice' : action.error} />
+          <Problem
+            of={
+              isUnsure
+                ? 'no reply came, so the job may have been stored. Sending it again unchanged cannot run it twice'
+                : action.error
+            }
+          />
           <div>
             <button class="primary" disabled={!request || matched === 0} aria-busy={action.isBusy}>
               {request && matched > 0 ? `${verb} on ${counted(matched, 'minion')}` : verb}
@@ -118,13 +160,21 @@ function FromJob({ jid, isForReal }: { jid: string; isForReal: boolean }) {
   const live = useLive(
     jid,
     async (signal) => {
-      const draft = draftFrom(await api('getJob', { jid }, { signal }), await api('getJobCommand', { jid }, { signal }), isForReal);
+      const draft = draftFrom(
+        await api('getJob', { jid }, { signal }),
+        await api('getJobCommand', { jid }, { signal }),
+        isForReal,
+      );
       if (draft) return draft;
       throw new ApiError(400, 'that job has options or arguments that this form cannot hold');
     },
     { everyMs: Infinity },
   );
-  return live.isCurrent ? <Loaded live={live}>{(draft) => <Form initial={draft} startsForReal={isForReal} />}</Loaded> : <Loading />;
+  return live.isCurrent ? (
+    <Loaded live={live}>{(draft) => <Form initial={draft} startsForReal={isForReal} />}</Loaded>
+  ) : (
+    <Loading />
+  );
 }
 
 export function Run() {
@@ -132,7 +182,11 @@ export function Run() {
   const [jid, blank] = [apply ?? again, { target, function: fun, arguments: '', batch: '', ttl: USUAL_TTL }];
   return (
     <Page title="Run">
-      {jid ? <FromJob key={jid} jid={jid} isForReal={apply !== undefined} /> : <Form initial={{ ...blank, kind: isTargetKind(kind) ? kind : 'compound' }} startsForReal={false} />}
+      {jid ? (
+        <FromJob key={jid} jid={jid} isForReal={apply !== undefined} />
+      ) : (
+        <Form initial={{ ...blank, kind: isTargetKind(kind) ? kind : 'compound' }} startsForReal={false} />
+      )}
     </Page>
   );
 }

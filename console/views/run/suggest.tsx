@@ -63,7 +63,13 @@ export function SuggestField({ id, value, placeholder, suggestions, change }: Pr
       {isOpen && (
         <ul ref={list} id={`${id}-list`} role="listbox" tabIndex={-1} onMouseDown={(event) => event.preventDefault()}>
           {suggestions.map(({ label, note, text }, index) => (
-            <li key={label} id={`${id}-${index}`} role="option" aria-selected={index === active} onClick={() => edit(text)}>
+            <li
+              key={label}
+              id={`${id}-${index}`}
+              role="option"
+              aria-selected={index === active}
+              onClick={() => edit(text)}
+            >
               <span class="code">{label}</span>
               <span class="dim">{note}</span>
             </li>

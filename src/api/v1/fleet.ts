@@ -27,12 +27,18 @@ function outcomeOf(status: JobStatus | undefined): z.output<typeof outcome> {
   return status === 'succeeded' ? status : OPEN_STATUSES.some((open) => open === status) ? 'open' : 'failed';
 }
 
-async function withOutcome({ caller: { permissions }, services }: Call<unknown, unknown>, ids: readonly string[], wanted: string) {
+async function withOutcome(
+  { caller: { permissions }, services }: Call<unknown, unknown>,
+  ids: readonly string[],
+  wanted: string,
+) {
   const login = permissions.readsAllJobs ? undefined : permissions.login;
   const kept: string[] = [];
   for (let start = 0; start < ids.length; start += IDS_PER_TURN) {
     const some = ids.slice(start, start + IDS_PER_TURN);
-    const runs = new Map((await latestJobs(services.store.db, some, STATE_RUNS, login)).map((run) => [run.minion, run]));
+    const runs = new Map(
+      (await latestJobs(services.store.db, some, STATE_RUNS, login)).map((run) => [run.minion, run]),
+    );
     kept.push(...some.filter((id) => outcomeOf(runs.get(id)?.status) === wanted));
     await nextTurn();
   }
@@ -60,7 +66,8 @@ export const fleetRoutes = {
       const matched =
         input.target === undefined
           ? await permissions.visible(await fleetIds(db, 'all'))
-          : (await control('target.resolve', { tgt: encodeValue(input.target), tgtType: input.target_type ?? 'glob' })).minions;
+          : (await control('target.resolve', { tgt: encodeValue(input.target), tgtType: input.target_type ?? 'glob' }))
+              .minions;
       const away = new Set(await fleetIds(db, 'away'));
       const ids = matched.filter((id) => input.connected !== away.has(id));
       return {

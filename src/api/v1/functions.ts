@@ -25,8 +25,13 @@ const functionSchema = z.object({
   ),
 });
 
-function describe(name: string, { doc, example, params, resumable, outputter }: FunctionDeclaration): z.output<typeof functionSchema> {
-  const usable = Object.entries(params).filter(([, { read }]) => read !== p.unsupported.read && read !== p.notNeeded.read);
+function describe(
+  name: string,
+  { doc, example, params, resumable, outputter }: FunctionDeclaration,
+): z.output<typeof functionSchema> {
+  const usable = Object.entries(params).filter(
+    ([, { read }]) => read !== p.unsupported.read && read !== p.notNeeded.read,
+  );
   const runsStates = name.startsWith('state.') && (resumable === true || outputter === 'highstate');
   return {
     name,

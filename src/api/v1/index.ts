@@ -21,7 +21,18 @@ import type { Route } from './route.ts';
 import { sessionRoutes } from './sessions.ts';
 
 const BASE = '/api/v1';
-const ROUTES = { ...sessionRoutes, ...jobRoutes, ...answerRoutes, ...jobViewRoutes, ...reportRoutes, ...minionRoutes, ...fleetRoutes, ...functionRoutes, ...keyRoutes, ...eventRoutes };
+const ROUTES = {
+  ...sessionRoutes,
+  ...jobRoutes,
+  ...answerRoutes,
+  ...jobViewRoutes,
+  ...reportRoutes,
+  ...minionRoutes,
+  ...fleetRoutes,
+  ...functionRoutes,
+  ...keyRoutes,
+  ...eventRoutes,
+};
 export type Routes = typeof ROUTES;
 
 /** What the library and the commands speak: the same calls as on the local socket. */

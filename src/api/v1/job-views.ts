@@ -81,7 +81,10 @@ export const jobViewRoutes = {
     summary: 'What it takes to run a job again.',
     input: z.strictObject({ jid: jidSchema }),
     result: z.object({
-      words: about('Its arguments as on the command line. Null if they cannot be written so.', z.nullable(z.array(z.string()))),
+      words: about(
+        'Its arguments as on the command line. Null if they cannot be written so.',
+        z.nullable(z.array(z.string())),
+      ),
       ttl: about('The seconds that each minion had to start it.', z.number()),
       has_more_options: about('It has limits, returners or batch settings besides the size.', z.boolean()),
       is_dry_run: z.boolean(),
@@ -97,7 +100,9 @@ export const jobViewRoutes = {
         ttl: row.ttl / 1000,
         has_more_options: options.some(Boolean),
         is_dry_run: isDryRun(spec),
-        may_control: (await refusalOf(call.caller.permissions.requireSayOver(call.input.jid, spec))) === null,
+        may_control:
+          (await refusalOf(call.caller.permissions.requireRun({ fun: 'runner.jobs.retry', arg: [call.input.jid] }))) ===
+          null,
       };
     },
   }),

@@ -126,7 +126,11 @@ export const jobRoutes = {
       const { words, ...job } = call.body;
       if (words && (job.args || job.kwargs || Array.isArray(job.function)))
         throw new InvalidField('words', 'it needs one function, and neither args nor kwargs');
-      const submission = submissionFrom({ ...job, ...(words && splitArguments(parseArguments(words))) }, '', keyOf(call));
+      const submission = submissionFrom(
+        { ...job, ...(words && splitArguments(parseArguments(words))) },
+        '',
+        keyOf(call),
+      );
       const { jid, minions, unknown, undecided } = await call.caller.control('job.submit', submission);
       await requireSameJob(call, jid, submission.spec);
       return { jid, minions, unknown, undecided };

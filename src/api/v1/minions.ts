@@ -99,7 +99,9 @@ export const minionRoutes = {
       const ids: string[] = [];
       // Targets and permissions are not SQL, so the pages of the table are sifted until this one is full.
       for (let after = cursor; ids.length <= limit;) {
-        const page = (await minionIds(db, { after, isConnected, ids: call.input.ids?.split(','), limit: 1000 })).map(({ id }) => id);
+        const page = (await minionIds(db, { after, isConnected, ids: call.input.ids?.split(','), limit: 1000 })).map(
+          ({ id }) => id,
+        );
         if (page.length === 0) break;
         ids.push(...(matched ? page.filter((id) => matched.has(id)) : await permissions.visible(page)));
         after = page.at(-1);

@@ -101,7 +101,11 @@ export const reportRoutes = {
     async answer(call) {
       const result = await resultOf(call);
       const [content, ending] =
-        typeof result === 'string' ? [result, 'txt'] : result instanceof Uint8Array ? [result, 'bin'] : [toJson(result), 'json'];
+        typeof result === 'string'
+          ? [result, 'txt']
+          : result instanceof Uint8Array
+            ? [result, 'bin']
+            : [toJson(result), 'json'];
       const name = `${call.input.jid}-${call.input.minion.replace(/[^\w.-]/g, '_').slice(0, 100)}.${ending}`;
       void call.reply
         .type('application/octet-stream')

@@ -46,7 +46,9 @@ async function run(name: string, args: string[], stdout: 'pipe' | 'inherit' = 'p
 async function startDaemon(role: string, name: string, settings: object): Promise<void> {
   const folder = join(scratch, name, 'etc');
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, role), JSON.stringify({ root_dir: join(scratch, name), ...settings }, null, 2), { mode: 0o600 });
+  writeFileSync(join(folder, role), JSON.stringify({ root_dir: join(scratch, name), ...settings }, null, 2), {
+    mode: 0o600,
+  });
   // A session of its own keeps Ctrl-C from it, so that `stop` decides the order.
   const child = launch(`brine-${role}`, ['-c', folder, '-l', 'error'], {
     detached: true,

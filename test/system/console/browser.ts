@@ -21,13 +21,19 @@ export function useBrowser() {
     const context = await browser.newContext({ viewport: WIDE, ...options });
     test.onTestFinished(() => context.close());
     const page = await context.newPage();
-    page.setDefaultTimeout(60_000);
+    page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
     // Whatever must never happen: an exception, a breach of the policy, a dialog, or a request to another origin.
     const mishaps = [];
     page.on('pageerror', (error) => mishaps.push(error.stack));
     page.on('dialog', (dialog) => (mishaps.push(`dialog: ${dialog.message()}`), dialog.dismiss()));
-    page.on('request', (request) => new URL(request.url()).origin === new URL(url).origin || mishaps.push(request.url()));
-    page.on('console', (message) => /Content Security Policy|Trusted/.test(message.text()) && mishaps.push(message.text()));
+    page.on(
+      'request',
+      (request) => new URL(request.url()).origin === new URL(url).origin || mishaps.push(request.url()),
+    );
+    page.on(
+      'console',
+      (message) => /Content Security Policy|Trusted/.test(message.text()) && mishaps.push(message.text()),
+    );
     await page.goto(url);
     return { page, mishaps };
   };
@@ -42,7 +48,8 @@ export async function logIn(page, user = 'ops', password = PASSWORD) {
 
 export const press = (scope, name) => scope.getByRole('button', { name, exact: true }).click();
 export const follow = (scope, name) => scope.getByRole('link', { name, exact: true }).first().click();
-export const goTo = (page, name) => page.getByRole('navigation', { name: 'Sections' }).getByRole('link', { name }).click();
+export const goTo = (page, name) =>
+  page.getByRole('navigation', { name: 'Sections' }).getByRole('link', { name }).click();
 
 /** The text of each row of a table, with single spaces. */
 export async function rowsOf(page, name) {

@@ -21,7 +21,9 @@ async function photograph(page, name) {
       await page.emulateMedia({ colorScheme });
       await page.screenshot({ path: join(folder, `${name}-${shape}-${colorScheme}.png`) });
     }
-    expect.soft(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} fits`).toBe(true);
+    expect
+      .soft(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} fits`)
+      .toBe(true);
   }
 }
 
@@ -76,12 +78,16 @@ test('3 minions', async (t) => {
 async function frameTimes(page, pixels, work) {
   await page.evaluate((by) => {
     const times = (globalThis.frameTimes = []);
-    const frame = (now) => times === globalThis.frameTimes && (times.push(now), scrollBy(0, by), requestAnimationFrame(frame));
+    const frame = (now) =>
+      times === globalThis.frameTimes && (times.push(now), scrollBy(0, by), requestAnimationFrame(frame));
     requestAnimationFrame(frame);
   }, pixels);
   await work();
   const times = await page.evaluate(() => [globalThis.frameTimes, (globalThis.frameTimes = null)][0]);
-  const gaps = times.slice(1).map((time, index) => time - times[index]).sort((a, b) => a - b);
+  const gaps = times
+    .slice(1)
+    .map((time, index) => time - times[index])
+    .sort((a, b) => a - b);
   const at = (share) => gaps[Math.floor((gaps.length - 1) * share)].toFixed(0);
   return `${gaps.length} frames: median ${at(0.5)} ms, 95% ${at(0.95)} ms, longest ${at(1)} ms`;
 }
@@ -124,7 +130,13 @@ test('10,000 minions', async (t) => {
     await page.goto(`${api.url}/console/fleet`);
     await page.getByText('eu-west').first().waitFor();
   });
-  for (const path of ['fleet', 'fleet?target=role:web&target_type=grain', 'fleet?last_run=failed', `jobs/${jid}/statuses`, `jobs/${jid}/digest`])
+  for (const path of [
+    'fleet',
+    'fleet?target=role:web&target_type=grain',
+    'fleet?last_run=failed',
+    `jobs/${jid}/statuses`,
+    `jobs/${jid}/digest`,
+  ])
     figures[path] = await median(() => ops.ok('GET', `/api/v1/${path}`));
   console.log(figures);
   expect(mishaps).toEqual([]);
