@@ -21,6 +21,7 @@ const ROUTES = {
   getJobStatuses: 'GET /jobs/:jid/statuses',
   getJobDigest: 'GET /jobs/:jid/digest',
   listJobMinions: 'GET /jobs/:jid/minions',
+  listGists: 'GET /jobs/:jid/gists',
   getReport: 'GET /jobs/:jid/minions/:minion/report',
   downloadResult: 'GET /jobs/:jid/minions/:minion/download',
   cancelJob: 'POST /jobs/:jid/cancel',

@@ -1,6 +1,6 @@
 // Keeps what a view shows up to date. It reads the store's rows again, so nothing that happens meanwhile is missed.
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { ApiError, outage } from './api.ts';
+import { ApiError } from './api.ts';
 
 const RETRY_MS = 1500;
 /** A read that is slow is repeated less often, so that one page takes at most a fifth of the master's time. */
@@ -41,7 +41,8 @@ export function useLive<T>(key: unknown, read: (signal: AbortSignal) => Promise<
       const began = performance.now();
       try {
         const data = await latest.current.read(stop.signal);
-        if (!stop.signal.aborted) setState({ name, data });
+        if (!stop.signal.aborted)
+          setState((old) => (old.name === name && old.data === data && !old.error ? old : { name, data }));
         const { everyMs } = latest.current.pace;
         const wanted = typeof everyMs === 'number' ? everyMs : everyMs(data);
         return wanted && Math.max(wanted, Math.min(LONGEST_REST_MS, (performance.now() - began) * REST_FACTOR));
@@ -64,11 +65,9 @@ export function useLive<T>(key: unknown, read: (signal: AbortSignal) => Promise<
     };
     latest.current.wake = () => later(0);
     later(state.name === undefined ? 0 : (pace.delayMs ?? 0));
-    const unlisten = outage.listen(() => outage.value === undefined && later(0));
     return () => {
       stop.abort();
       clearTimeout(timer);
-      unlisten();
     };
   }, [name]);
 

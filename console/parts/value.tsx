@@ -45,6 +45,14 @@ export function Output({ text }: { text: string }) {
   );
 }
 
+const isShort = (item: Json) => typeof item === 'number' || (typeof item === 'string' && /^\S{1,40}$/.test(item));
+
+/** These go below their key, since each level beside it would leave less room. */
+const isNested = (item: Json): boolean =>
+  Array.isArray(item)
+    ? item.some((each) => typeof each === 'object')
+    : item !== null && typeof item === 'object' && Object.keys(item).length > 0;
+
 function lineClass(line: string): string {
   if (/^(@@|(---|\+\+\+)( |$))/.test(line)) return 'hunk';
   return line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : '';
@@ -79,7 +87,7 @@ export function Value({ of, depth = 0 }: { of: Json; depth?: number }) {
     );
   if (Array.isArray(of))
     return (
-      <ul class="value">
+      <ul class={of.every(isShort) ? 'value flowing' : 'value'}>
         <Some items={of} first={depth > 0 ? 20 : FIRST_ITEMS}>
           {(item) => (
             <li>
@@ -98,7 +106,7 @@ export function Value({ of, depth = 0 }: { of: Json; depth?: number }) {
           ) : (
             <>
               <dt>{oneLine(name)}</dt>
-              <dd>
+              <dd class={isNested(item) ? 'nested' : undefined}>
                 <Value of={item} depth={depth + 1} />
               </dd>
             </>

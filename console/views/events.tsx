@@ -55,6 +55,20 @@ function useEvents(tag: string, isPaused: boolean): Log {
   return log;
 }
 
+/** A narrow window has room for only the end of a job's id. */
+function Tag({ of }: { of: string }) {
+  const [, before, date, rest] = /^(\w+\/\w+\/)(\d{14})(\d{6}\/.*)$/.exec(oneLine(of)) ?? [];
+  if (!date) return <>{oneLine(of)}</>;
+  return (
+    <>
+      {before}
+      <span class="wide-only">{date}</span>
+      <span class="narrow-only">…</span>
+      {rest}
+    </>
+  );
+}
+
 function Detail({ event, close }: { event: LoggedEvent; close: () => void }) {
   return (
     <Panel
@@ -91,7 +105,7 @@ export function Events() {
   const cells = (event: LoggedEvent) => [
     <span class="dim code">{event.at.toTimeString().slice(0, 8)}</span>,
     <button class="link code" onClick={() => choose(event)}>
-      {oneLine(event.tag)}
+      <Tag of={event.tag} />
     </button>,
     <span class="dim code">{oneLine(event.summary)}</span>,
   ];

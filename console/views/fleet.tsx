@@ -7,7 +7,7 @@ import { useLive } from '../lib/use-live.ts';
 import type { Minion } from '../lib/wire.ts';
 import { Empty, Loaded, Problem } from '../parts/notices.tsx';
 import { Ago, Page, Panel, Tab } from '../parts/page.tsx';
-import { Badge } from '../parts/status.tsx';
+import { Badge, MARKS } from '../parts/status.tsx';
 import { type Column, Pending, Table, useRowWindow } from '../parts/table.tsx';
 import { TargetField } from '../parts/target-field.tsx';
 
@@ -32,10 +32,8 @@ export function LastRun({ minion: { id, last_run: run } }: { minion: Minion }) {
   if (!run) return <span class="dim">None</span>;
   return (
     <a class="quiet-link" href={href(['jobs', run.jid, id])}>
-      <Badge of={run.status} />
-      <span class="dim aside">
-        {[run.is_dry_run && 'dry run', run.failure && oneLine(run.failure.code)].filter(Boolean).join(', ')}
-      </span>
+      <Badge of={run.status} label={run.is_dry_run ? `Dry run ${MARKS[run.status][0].toLowerCase()}` : undefined} />
+      <span class="dim aside">{oneLine(run.failure?.code ?? '')}</span>
     </a>
   );
 }
@@ -158,7 +156,11 @@ export function Fleet() {
       <Panel>
         <Loaded live={fleet}>
           {({ ids, matched }) =>
-            ids.length > 0 ? <Minions ids={ids} /> : <NoMinions target={wanted.target} isFiltered={matched > 0} />
+            ids.length > 0 ? (
+              <Minions ids={ids} />
+            ) : (
+              <NoMinions target={wanted.target} isFiltered={matched > 0 || outcome !== undefined} />
+            )
           }
         </Loaded>
       </Panel>

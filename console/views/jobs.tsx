@@ -6,7 +6,7 @@ import { usePages } from '../lib/use-pages.ts';
 import type { Job } from '../lib/wire.ts';
 import { Empty, Loaded } from '../parts/notices.tsx';
 import { Ago, Page, Panel } from '../parts/page.tsx';
-import { Icon, MARKS, Tally } from '../parts/status.tsx';
+import { Badge, Icon, MARKS, Tally } from '../parts/status.tsx';
 import { type Column, List } from '../parts/table.tsx';
 
 const PAGE = 50;
@@ -14,14 +14,14 @@ const TEXT_FILTERS = { function: ['Function', 'state.*'], user: ['User', 'Any'],
 
 const COLUMNS: Column[] = [
   { name: 'Job', width: '4fr', narrow: '3fr' },
-  { name: 'Minions', width: '3fr', narrow: '2fr' },
+  { name: 'Outcome', width: '3fr', narrow: '2fr' },
   { name: 'Submitted', width: '88px', narrow: '76px' },
   { name: 'Target', width: '2fr' },
   { name: 'User', width: '1fr' },
   { name: 'Id', width: '160px' },
 ];
 
-/** With `minion`, a job leads to that minion's result. */
+/** With `minion`, a job shows that minion's status and leads to its result. */
 export function JobTable({
   jobs,
   minion,
@@ -35,12 +35,12 @@ export function JobTable({
   const cells = (job: Job) => [
     <a class="quiet-link" href={href(['jobs', job.jid, ...(minion ? [minion] : [])])}>
       <span class="badge name">
-        <Icon of={overallStatus(job.counts)} isAlone />
+        <Icon of={job.minion_status ?? overallStatus(job.counts)} isAlone />
         {functionOf(job)}
       </span>
       <span class="dim after code">{argumentsOf(job)}</span>
     </a>,
-    <Tally counts={job.counts} />,
+    job.minion_status ? <Badge of={job.minion_status} /> : <Tally counts={job.counts} />,
     <span class="dim">
       <Ago time={job.created_at} />
     </span>,

@@ -35,8 +35,8 @@ const EFFECTS = {
 };
 
 const COLUMNS: Column[] = [
-  { name: 'Minion', width: '2fr', narrow: '1fr' },
-  { name: 'Fingerprint', width: '7fr' },
+  { name: 'Minion', width: 'minmax(140px, 1fr)', narrow: '1fr' },
+  { name: 'Fingerprint', width: 'minmax(0, 692px)' },
   { name: 'From', width: '120px', narrow: '76px' },
   { name: 'Since', width: '84px' },
   { name: '', width: '136px', narrow: '136px', isNumber: true },

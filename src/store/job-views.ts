@@ -20,3 +20,10 @@ export function answersPage(db: Db, jid: string, wanted: { after: number; limit:
     .limit(wanted.limit)
     .execute();
 }
+
+/** One minion's status in each of a page of jobs. */
+export async function statusesOn(db: Db, minion: string, jids: readonly string[]) {
+  const own = db.selectFrom('assignments').select(['jid', 'status']).where('minion', '=', minion);
+  const rows = jids.length > 0 ? await own.where('jid', 'in', jids).execute() : [];
+  return new Map(rows.map(({ jid, status }) => [jid, status]));
+}

@@ -6,6 +6,9 @@ import { MARKS } from '../../parts/status.tsx';
 /** Below this, the many that are well are left plain, so that the marks of the others stand out. */
 const SMALL_PX = 11;
 
+const FILLS: Partial<Record<Status, string>> = { succeeded: 'good-cell' };
+const SMALL_FILLS: Partial<Record<Status, string>> = { ...FILLS, running: 'busy-cell', queued: 'edge' };
+
 function colour(near: HTMLElement, name: string): string {
   near.style.color = `var(--${name})`;
   return getComputedStyle(near).color;
@@ -15,11 +18,11 @@ function sprite(near: HTMLElement, status: Status, side: number, isSmall: boolea
   const [, tone, path] = MARKS[status];
   const image = new OffscreenCanvas(side, side);
   const pen = image.getContext('2d')!;
-  const isSolid = tone === 'bad' || tone === 'warn' || status === 'running';
+  const isSolid = tone === 'bad' || tone === 'warn';
   pen.scale(side / 16, side / 16);
-  pen.fillStyle = colour(near, isSolid ? tone : tone === 'good' ? 'good-cell' : `${tone}-wash`);
+  pen.fillStyle = colour(near, isSolid ? tone : ((isSmall ? SMALL_FILLS : FILLS)[status] ?? `${tone}-wash`));
   pen.roundRect(0, 0, 16, 16, status === 'running' ? 8 : 3);
-  if (status === 'queued' && isSmall) pen.fill(new Path2D('M3 3h10v10H3z'));
+  if (status === 'queued' && isSmall) pen.fill(new Path2D('M1 5.5h14v5H1z'));
   else pen.fill();
   if (isSmall && (status === 'succeeded' || status === 'running' || status === 'queued')) return image;
   Object.assign(pen, { lineWidth: isSmall ? 2.5 : 1.8, lineCap: 'round', lineJoin: 'round' });

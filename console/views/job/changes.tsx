@@ -17,7 +17,11 @@ function Sample({ jid, sample: { minion, changes, comment } }: { jid: string; sa
 }
 
 export function Changes({ jid, states, isDryRun }: { jid: string; states: readonly StateSum[]; isDryRun: boolean }) {
-  const changed = states.filter((state) => state.changed > 0);
+  // An example with a diff says most.
+  const weight = ({ changes }: StateSum['samples'][number]) => Number(JSON.stringify(changes).includes('@@ '));
+  const changed = states
+    .filter((state) => state.changed > 0)
+    .map((state) => ({ ...state, samples: state.samples.toSorted((a, b) => weight(b) - weight(a)) }));
   if (states.length === 0)
     return <Empty title="No states have been reported">A minion's changes appear when its run ends.</Empty>;
   if (changed.length === 0) return <Empty title={isDryRun ? 'Nothing would change' : 'Nothing changed'} />;

@@ -41,8 +41,9 @@ function StateRow({ state, totalMs, startsOpen }: { state: State; totalMs: numbe
       </summary>
       {isOpen && (
         <div class="stack">
-          <p class="dim code">
-            {[name !== id && oneLine(name), sls && `in ${oneLine(sls)}`].filter(Boolean).join(' ')}
+          <p class="dim">
+            {sls && <span>From the SLS {oneLine(sls)}</span>}
+            {name !== id && !comment.includes(name) && <span class="code after">{oneLine(name)}</span>}
           </p>
           {failure && <strong>{oneLine(failure.code)}</strong>}
           {comment && <Output text={comment} />}

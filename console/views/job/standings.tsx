@@ -2,7 +2,7 @@ import { api } from '../../lib/api.ts';
 import type { Board } from '../../lib/job-board.ts';
 import { countOf, OPEN } from '../../lib/jobs.ts';
 import { href } from '../../lib/router.ts';
-import { duration, oneLine, sentence } from '../../lib/text.ts';
+import { duration, oneLine, sentence, size } from '../../lib/text.ts';
 import { useDetails } from '../../lib/use-details.ts';
 import type { Standing } from '../../lib/wire.ts';
 import { Empty, Problem } from '../../parts/notices.tsx';
@@ -35,14 +35,35 @@ export function Step({ progress: { step, done, total } }: { progress: NonNullabl
   );
 }
 
-function Note({
-  standing: { progress, absence, failure, cancel_requested_at, status, start_by },
-}: {
-  standing: Standing;
-}) {
-  if (failure) return <span class="code">{oneLine(failure.code)}</span>;
+type Row = Standing & { readonly gist?: string | undefined };
+
+/** Each result is read once. */
+async function readRows(jid: string, ids: string, known: ReadonlyMap<string, Row>, signal: AbortSignal) {
+  const { items } = await api('listJobMinions', { jid, ids, limit: 500 }, { signal });
+  const isFresh = ({ minion, finished_at }: Standing) => finished_at !== (known.get(minion)?.finished_at ?? null);
+  const fresh = items
+    .filter(isFresh)
+    .map(({ minion }) => minion)
+    .join(',');
+  const gists = fresh ? (await api('listGists', { jid, ids: fresh }, { signal })).items : [];
+  return items.map((item): [string, Row] => {
+    const { gist } =
+      (isFresh(item) ? gists.find(({ minion }) => minion === item.minion) : known.get(item.minion)) ?? {};
+    return [item.minion, { ...item, gist }];
+  });
+}
+
+function Note({ standing }: { standing: Row }) {
+  const { progress, absence, failure, cancel_requested_at, status, start_by, gist, result_bytes } = standing;
+  if (!OPEN.includes(status))
+    return (
+      <>
+        {failure && <span class="code">{oneLine(failure.code)} </span>}
+        <span class="dim code">{gist === undefined ? size(result_bytes ?? 0) : oneLine(gist)}</span>
+      </>
+    );
   if (absence) return <span class="dim">{sentence(absence)}</span>;
-  if (cancel_requested_at && OPEN.includes(status)) return <span class="dim">Being stopped</span>;
+  if (cancel_requested_at) return <span class="dim">Being stopped</span>;
   if (!progress) return <span class="dim">{status === 'queued' && start_by === null && 'Waiting for its turn'}</span>;
   return (
     <>
@@ -63,11 +84,7 @@ export function Standings({ jid, ids, board }: { jid: string; ids: readonly stri
   const [rows, isOpen] = [useRowWindow(ids), countOf(board.counts, OPEN) > 0];
   const details = useDetails(
     rows.shown,
-    async (list, signal) =>
-      (await api('listJobMinions', { jid, ids: list, limit: 500 }, { signal })).items.map((each) => [
-        each.minion,
-        each,
-      ]),
+    (list, signal, known: ReadonlyMap<string, Row>) => readRows(jid, list, known, signal),
     { everyMs: isOpen ? LIVE_MS : Infinity, stamp: isOpen || board.cursor },
   );
   if (ids.length === 0) return <Empty title="No minion passes this filter" />;

@@ -58,7 +58,7 @@ export const fleetRoutes = {
     }),
     result: z.object({
       ids: z.array(z.string()),
-      matched: about('How many the target matches, before the other filters.', z.int()),
+      matched: about('How many there are, whatever `connected` says.', z.int()),
       away: about('How many of those are away.', z.int()),
     }),
     async answer(call) {
@@ -69,11 +69,11 @@ export const fleetRoutes = {
           : (await control('target.resolve', { tgt: encodeValue(input.target), tgtType: input.target_type ?? 'glob' }))
               .minions;
       const away = new Set(await fleetIds(db, 'away'));
-      const ids = matched.filter((id) => input.connected !== away.has(id));
+      const kept = input.last_run ? await withOutcome(call, matched, input.last_run) : matched;
       return {
-        ids: input.last_run ? await withOutcome(call, ids, input.last_run) : ids,
-        matched: matched.length,
-        away: matched.filter((id) => away.has(id)).length,
+        ids: kept.filter((id) => input.connected !== away.has(id)),
+        matched: kept.length,
+        away: kept.filter((id) => away.has(id)).length,
       };
     },
   }),

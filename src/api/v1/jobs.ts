@@ -17,6 +17,7 @@ import { str } from '../../lang/repr.ts';
 import { asList, Dict, dict, equals } from '../../lang/values.ts';
 import { decodeDict, encodeValue } from '../../link/codec.ts';
 import { decodeSpec, FINAL_STATUSES, jidSchema, masterSpec, OPEN_STATUSES } from '../../link/job.ts';
+import { statusesOn } from '../../store/job-views.ts';
 import { jobRow } from '../../store/jobs.ts';
 import { jobsPage, statusCounts } from '../../store/listings.ts';
 import { HttpProblem } from '../problems.ts';
@@ -169,7 +170,7 @@ export const jobRoutes = {
       until: z.optional(time),
       ...paging(500),
     }),
-    result: pageOf(jobSchema),
+    result: pageOf(z.extend(jobSchema, { minion_status: z.optional(about('That on `minion`.', statusSchema)) })),
     async answer({ caller: { permissions }, services: { store }, input }) {
       const { function: fun, user, minion, status, cursor: after, limit } = input;
       const [since, until] = [input.since, input.until].map((each) => (each === undefined ? each : Date.parse(each)));
@@ -190,7 +191,11 @@ export const jobRoutes = {
         store.db,
         rows.map(({ jid }) => jid),
       );
-      return { items: rows.map((row) => jobOf(row, counts.get(row.jid))), next };
+      const own = minion === undefined ? undefined : await statusesOn(store.db, minion, [...counts.keys()]);
+      return {
+        items: rows.map((row) => ({ ...jobOf(row, counts.get(row.jid)), minion_status: own?.get(row.jid) })),
+        next,
+      };
     },
   }),
   getJob: defineRoute({

@@ -1,22 +1,27 @@
 // One minion's result: in part for reading, and whole as a file.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as z from 'zod/mini';
 import { readResult } from '../../client/follow.ts';
 import { about, anyValue } from '../../client/job-request.ts';
+import { str } from '../../lang/repr.ts';
 import type { Value } from '../../lang/values.ts';
 import { jidSchema } from '../../link/job.ts';
-import { resultsOf } from '../../store/listings.ts';
+import { assignmentsPage, resultsOf } from '../../store/listings.ts';
 import { toJson } from '../bodies.ts';
 import { HttpProblem } from '../problems.ts';
 import { failureSchema } from './answers.ts';
 import { Excerpt } from './excerpt.ts';
 import { readableJob } from './jobs.ts';
-import { type Call, defineRoute, text } from './route.ts';
+import { type Call, defineRoute, idList, text } from './route.ts';
 import { timedStates } from './state-runs.ts';
 
 const RESULT_CHARACTERS = 100_000;
 const RUN_CHARACTERS = 1_000_000;
 const STATE_TEXT_CHARACTERS = 20_000;
 const MAX_STATES = 2000;
+const GIST_CHARACTERS = 200;
+const MAX_GISTS = 200;
+const MAX_GIST_BYTES = 1 << 20;
 
 const input = z.strictObject({ jid: jidSchema, minion: text });
 
@@ -28,7 +33,45 @@ async function resultOf(call: Call<z.output<typeof input>, unknown>): Promise<Va
   throw new HttpProblem(404, `the job ${jid} has no result from ${minion}`);
 }
 
+function gistOf(result: Value): string {
+  const states = timedStates(result);
+  if (!states) return str(new Excerpt(10 * GIST_CHARACTERS).value(result)).slice(0, GIST_CHARACTERS);
+  const counts = {
+    failed: states.filter((state) => state.result === false),
+    changed: states.filter((state) => state.result === true && state.changed),
+    'would change': states.filter((state) => state.result === null),
+  };
+  const told = Object.entries(counts).flatMap(([what, { length }]) => (length > 0 ? `${length} ${what}` : []));
+  return `${states.length} state${states.length === 1 ? '' : 's'}: ${told.join(', ') || 'no changes'}`;
+}
+
 export const reportRoutes = {
+  listGists: defineRoute({
+    method: 'GET',
+    path: '/jobs/:jid/gists',
+    summary: "A line about each of some minions' results: the start of it, or the counts of a state run.",
+    input: z.strictObject({ jid: jidSchema, ids: idList }),
+    result: z.object({
+      items: about(
+        `Up to ${MAX_GISTS}. A large result has none.`,
+        z.array(z.object({ minion: z.string(), gist: z.string() })),
+      ),
+    }),
+    async answer(call) {
+      const [{ jid, ids }, { db }] = [call.input, call.services.store];
+      await readableJob(call, jid);
+      const rows = await assignmentsPage(db, jid, { ids: ids?.split(','), limit: MAX_GISTS });
+      const items = [];
+      for (const { minion, finished_at, value_bytes } of rows) {
+        if (finished_at === null || (value_bytes ?? 0) > MAX_GIST_BYTES) continue;
+        const stored = (await resultsOf(db, jid, [minion])).get(minion);
+        if (stored) items.push({ minion, gist: gistOf(readResult(stored)) });
+        // Minions are served on this thread too.
+        await nextTurn();
+      }
+      return { items };
+    },
+  }),
   getReport: defineRoute({
     method: 'GET',
     path: '/jobs/:jid/minions/:minion/report',

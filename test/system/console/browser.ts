@@ -19,8 +19,11 @@ export function useBrowser() {
 
   return async (test, url, options = {}) => {
     const context = await browser.newContext({ viewport: WIDE, ...options });
-    test.onTestFinished(() => context.close());
     const page = await context.newPage();
+    test.onTestFinished(async ({ task }) => {
+      if (task.result?.state === 'fail') console.error(page.url(), mishaps, await page.locator('body').ariaSnapshot());
+      await context.close();
+    });
     page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
     // Whatever must never happen: an exception, a breach of the policy, a dialog, or a request to another origin.
     const mishaps = [];

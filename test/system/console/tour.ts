@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { startApi } from '../../helpers/api.ts';
 import { until } from '../../helpers/processes.ts';
 import { logIn, NARROW, useBrowser, WIDE } from './browser.ts';
-import { startSimulatedFleet } from './simulated-fleet.ts';
+import { startSimulatedFleet } from '../../helpers/simulated-fleet.ts';
 import { SITE } from './site.ts';
 
 const folder = process.env.PICTURES ?? join(tmpdir(), 'brine-console');
@@ -111,10 +111,14 @@ test('10,000 minions', async (t) => {
   await page.goto(`${api.url}/console/jobs/${jid}`);
   await page.locator('canvas').waitFor();
   figures['A job while 6,000 answers arrive'] = await frameTimes(page, 0, () => finish(jid, 0, 6000));
+  const toTabs = async () => {
+    await page.getByText(/^From .* answers/).waitFor();
+    await page.evaluate(() => scrollTo(0, 1e6));
+  };
   await visit(page, api.url, '10000', {
     job: [`jobs/${jid}`, () => page.getByText('Failures by cause').waitFor()],
-    changes: [`jobs/${jid}?tab=changes`],
-    timeline: [`jobs/${jid}?tab=timeline`],
+    changes: [`jobs/${jid}?tab=changes`, toTabs],
+    timeline: [`jobs/${jid}?tab=timeline`, toTabs],
     result: [`jobs/${jid}/api-0001`],
     jobs: ['jobs'],
     events: ['events'],

@@ -1,10 +1,11 @@
 // Any number of minions without processes: one connection speaks for them as a syndic, to a real master.
-import { encodeValue } from '../../../src/link/codec.ts';
-import { failure } from '../../../src/system/failure.ts';
-import { startApi } from '../../helpers/api.ts';
-import { greet } from '../../helpers/bare-link.ts';
-import { toValue } from '../../helpers/context.ts';
-import { until } from '../../helpers/processes.ts';
+import { createHash } from 'node:crypto';
+import { encodeValue } from '../../src/link/codec.ts';
+import { failure } from '../../src/system/failure.ts';
+import { startApi } from './api.ts';
+import { greet } from './bare-link.ts';
+import { toValue } from './context.ts';
+import { until } from './processes.ts';
 
 const ROLES = ['api', 'cache', 'db', 'web', 'worker'];
 const STATES = [
@@ -59,7 +60,7 @@ export async function startSimulatedFleet(test, count, options = {}) {
     { length: count },
     (_, index) => `${ROLES[Math.floor(index / each)]}-${String((index % each) + 1).padStart(String(each).length, '0')}`,
   );
-  const luck = (index) => (Math.imul(index + 1, 2654435761) >>> 8) % 200;
+  const luck = (index) => createHash('sha1').update(String(index)).digest().readUInt32BE() % 200;
   const delivered = new Map();
   const take = ({ jobs }) => (
     jobs.forEach(({ jid, turns }) => delivered.set(jid, (delivered.get(jid) ?? 0) + turns.length)),
