@@ -18,6 +18,8 @@ export const FAILURES = {
   ],
   'database.unreachable': [true, 'Check that the database server is running, and its address.'],
   'disk.full': [true, 'Free space on the file system.'],
+  'docker.refused': [false, 'Read what Docker said, and check the image and the options.'],
+  'docker.unreachable': [true, 'Check that Docker is running, and the address of its socket.'],
   'event.timeout': [true, 'Check the tag and id_list against brine-run state.event, or raise the timeout.'],
   'extension.crashed': [false, 'Correct the extension. Check what it had done before repeating the call.'],
   'extension.failed': [false, 'Correct the extension at the line given, or install what it imports.'],
