@@ -8,6 +8,7 @@ import { encodeValue } from '../src/link/codec.ts';
 import { generateIdentity } from '../src/link/identity.ts';
 import { decodeSpec } from '../src/link/job.ts';
 import { MasterLink } from '../src/minion/master-link.ts';
+import { Outbox } from '../src/minion/outbox.ts';
 import { collectCoreGrains } from '../src/modules/grains/core/index.ts';
 import { Logger } from '../src/system/log.ts';
 
@@ -56,7 +57,7 @@ async function startMinion(index) {
         if (held.has(jid)) return;
         held.add(jid);
         const answer = { status: 'succeeded', retcode: 0, value: RESULTS[decodeSpec(spec).fun] };
-        await link.requester(Infinity)('job.finish', { jid, answer });
+        await outbox.deliver({ jid, spec }, { bytes: answer.value.length, load: () => answer });
         held.delete(jid);
       },
     },
@@ -67,6 +68,7 @@ async function startMinion(index) {
       joined.add(link);
     },
   });
+  const outbox = new Outbox(link.requester(Infinity), log);
   links.push(link);
   void link.run();
 }

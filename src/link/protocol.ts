@@ -147,6 +147,8 @@ export const masterApi = {
   },
   'job.started': { params: z.object({ jid: jidSchema, pid: z.optional(z.int32()) }) },
   'job.progress': { params: z.object({ jid: jidSchema, progress: progressSchema }) },
+  /** The reply means that the master has room for an answer of this size, one of more than a frame. */
+  'job.turn': { params: z.object({ bytes: z.int().check(z.nonnegative()) }), result: nothing },
   /** The reply means that the answer is committed. */
   'job.finish': { params: z.object({ jid: jidSchema, answer: answerSchema }), result: nothing },
   /** Stores a job that the minion began itself. It keeps `key` as its id, if that is free. */

@@ -187,6 +187,7 @@ export class Admission {
     const { id, daemon, relay, peer, address } = visitor;
     const { sessions, store, log } = this.serving;
     sessions.remove(visitor);
+    this.serving.dispatcher.turns.end(peer);
     relay?.stop();
     if (!daemon && !relay) return log.debug(`A connection of ${id} from ${address} ended: ${reason}`);
     const byMaster = reason === this.#stoppingFor;

@@ -3,6 +3,8 @@ import { setting } from '../config/settings.ts';
 import { claimDeliveries, type Delivery, dueDeliveries, expireOverdue, loseAbsent } from '../store/assignments.ts';
 import { dueCancellations } from '../store/cancellations.ts';
 import { jobSpec, pruneHistory } from '../store/jobs.ts';
+import { AnswerDesk } from './answer-desk.ts';
+import { AnswerTurns } from './answer-turns.ts';
 import type { Chores } from './chores.ts';
 import { REJOIN_MS } from './job-service.ts';
 import type { Lease } from './lease.ts';
@@ -15,12 +17,16 @@ const REDELIVER_MS = 10_000;
 const PRUNE_MS = 60_000;
 
 export class Dispatcher {
+  readonly answers: AnswerDesk;
+  readonly turns = new AnswerTurns();
   #redeliveredAt = performance.now();
 
   constructor(
     private readonly services: Services,
     private readonly lease: Lease,
-  ) {}
+  ) {
+    this.answers = new AnswerDesk(services.store);
+  }
 
   start(chores: Chores): void {
     const { store, config } = this.services;
@@ -28,6 +34,15 @@ export class Dispatcher {
     const keepMs = setting(config.opts, 'keep_jobs_seconds') * 1000;
     const poll = chores.every(POLL_MS, 'delivering jobs', () => this.#poll());
     const cancel = chores.every(REDELIVER_MS, 'cancelling jobs', () => this.#cancel());
+    // What a commit makes due to this master's own minions is claimed in that commit, which spares another.
+    store.finishing = async (transaction) => {
+      const holders = this.#holders(transaction.news.deliveries);
+      if (holders.size === 0) return undefined;
+      const claimed = await claimDeliveries(transaction, [...holders.values()]);
+      for (const { minion } of claimed) transaction.news.deliveries.delete(minion);
+      return () => void chores.attempt('delivering jobs', () => this.send(claimed, ({ minion }) => holders.get(minion)));
+    };
+    chores.onStop(() => (store.finishing = undefined));
     chores.onStop(
       store.onNews(({ deliveries, cancellations, isVague }) => {
         if (isVague || cancellations.size > 0) cancel();
@@ -49,8 +64,8 @@ export class Dispatcher {
   }
 
   async deliver(ids: ReadonlySet<string>): Promise<void> {
-    const { store, sessions } = this.services;
-    const holders = new Map([...ids].flatMap((id) => sessions.ready(id) ?? []).map((session) => [session.id, session]));
+    const { store } = this.services;
+    const holders = this.#holders(ids);
     if (holders.size === 0) return;
     const claimed = await store.write((transaction) => claimDeliveries(transaction, [...holders.values()]));
     await this.send(claimed, ({ minion }) => holders.get(minion));
@@ -62,15 +77,25 @@ export class Dispatcher {
     sessionOf: (delivery: D) => Session | undefined,
   ): Promise<void> {
     const { store } = this.services;
-    const addressed = deliveries.map((delivery) => ({ ...delivery, session: sessionOf(delivery) }));
+    const addressed = deliveries.map((delivery) => [delivery, sessionOf(delivery)] as const);
     const specs = new Map<string, Uint8Array | undefined>();
-    for (const { jid, start_by: startBy, session } of addressed) {
+    for (const [{ jid, start_by: startBy }, session] of addressed) {
       if (!specs.has(jid)) specs.set(jid, await jobSpec(store.db, jid));
       const spec = specs.get(jid);
       if (!session || !spec || startBy === null) continue;
       session.setOpen(jid, true);
       session.peer.notify('job.start', { jid, spec, startBy, now: store.now() });
     }
+    this.answers.expect(deliveries.length);
+  }
+
+  #holders(ids: ReadonlySet<string>): Map<string, Session> {
+    const holders = new Map<string, Session>();
+    for (const id of ids) {
+      const session = this.services.sessions.ready(id);
+      if (session) holders.set(id, session);
+    }
+    return holders;
   }
 
   async #cancel(): Promise<void> {

@@ -18,7 +18,7 @@ import {
   type NewJob,
   unansweredAway,
 } from '../store/jobs.ts';
-import { describeAbsence, type Presence, presenceOf } from '../store/minions.ts';
+import { absentAmong, describeAbsence, type Presence } from '../store/minions.ts';
 import type { Db } from '../store/schema.ts';
 import type { Store, Transaction } from '../store/store.ts';
 import { BrineError } from '../system/failure.ts';
@@ -30,6 +30,8 @@ import { nextNews } from './waiting.ts';
 const LONG_GONE_MS = 60_000;
 /** After a master's start, the time that minions get to redial before their silence means anything. */
 export const REJOIN_MS = 30_000;
+/** A minion that has only just left is probably redialling, with its answer. */
+const BLIP_MS = 3000;
 const UNCERTAIN_COMMIT_MS = 60_000;
 const LOOK_AGAIN_MS = 1000;
 /** With more minions still to answer, who of them is away is worked out once a second, and not at each answer. */
@@ -112,13 +114,10 @@ export class JobService {
           minions: (await assignmentsOf(db, earlier)).map(({ minion }) => minion),
         };
 
-      const presence = await presenceOf(db, match.minions);
+      const absent = await absentAmong(db, match.minions);
       // A key may have been deleted since the target was resolved. Connected minions get the first turns.
-      const candidates = match.minions.flatMap((id) => presence.get(id) ?? []);
-      const targeted = (subset ? shuffled(candidates) : candidates)
-        .sort((a, b) => Number(isAway(a)) - Number(isAway(b)))
-        .slice(0, subset);
-      const minions = targeted.map(({ id }) => id);
+      const ids = subset ? shuffled(match.minions) : match.minions;
+      const minions = [...ids.filter((id) => !absent.has(id)), ...ids.filter((id) => absent.get(id))].slice(0, subset);
       if (minions.length === 0) return { ...match, minions, jid: null, away: [] };
 
       const batch = batchFor(submission, minions.length);
@@ -133,7 +132,7 @@ export class JobService {
         login: asker?.login,
       });
       const away: Away[] = [];
-      for (const minion of targeted.filter(isAway)) {
+      for (const minion of minions.flatMap((id) => absent.get(id) ?? [])) {
         const isGone = !submission.waitForGone && now - (minion.left_at ?? now) > LONG_GONE_MS;
         away.push(await noteAbsence(transaction, jid, minion, isGone, batch ? null : now + ttl));
       }
@@ -238,7 +237,8 @@ export class JobService {
     };
   }
 
-  #hasHadTimeToRejoin({ last_seen }: Presence, now: number): boolean {
+  #hasHadTimeToRejoin({ last_seen, left_at }: Presence, now: number): boolean {
+    if (now - (left_at ?? now) < BLIP_MS) return false;
     return (last_seen ?? 0) >= this.#startedAt || now - this.#startedAt > REJOIN_MS;
   }
 }
@@ -247,10 +247,6 @@ export class JobService {
 async function requireOpen(db: Db, parent: string | undefined): Promise<void> {
   if (parent !== undefined && (await assignmentsOf(db, parent)).some(({ cancel_at }) => cancel_at !== null))
     throw new BrineError('job.cancelled', `the job ${parent} has been cancelled`);
-}
-
-function isAway({ left_at }: Presence): boolean {
-  return left_at !== null;
 }
 
 async function noteAbsence(

@@ -4,10 +4,10 @@ import { setting } from '../config/settings.ts';
 import { Dict, dict } from '../lang/values.ts';
 import { decodeDict, decodeValue, encodeValue } from '../link/codec.ts';
 import { decodeSpec } from '../link/job.ts';
+import { MAX_FRAME_BYTES } from '../link/limits.ts';
 import type { Handlers } from '../link/peer.ts';
 import type { MasterApi } from '../link/protocol.ts';
 import { mayUseTag } from '../link/tags.ts';
-import { recordAnswers } from '../store/answers.ts';
 import { markRunning, reconcile } from '../store/assignments.ts';
 import { appendEvent } from '../store/events.ts';
 import { jobSpec } from '../store/jobs.ts';
@@ -127,8 +127,10 @@ export function daemonHandlers(
     },
     'job.started': ({ jid, pid }) => write((transaction) => markRunning(transaction, { jid, minion: id }, pid)),
     'job.progress': progressRecorder(id, write),
+    'job.turn': ({ bytes }) => dispatcher.turns.await(peer, bytes).then(() => null),
     async 'job.finish'({ jid, answer }) {
-      const receipt = await store.writeJointly(recordAnswers, { jid, minion: id, epoch, answer });
+      const receipt = await dispatcher.answers.record({ jid, minion: id, epoch, answer });
+      if (answer.value.length > MAX_FRAME_BYTES / 2) dispatcher.turns.end(peer);
       if (receipt === 'superseded') refuse();
       const isNew = receipt === 'recorded';
       if (!isNew && !(await jobSpec(store.db, jid)))

@@ -60,7 +60,8 @@ export class Sessions {
   }
 
   ready(id: string): Session | undefined {
-    return this.visitors(id).find(({ session }) => session)?.session;
+    for (const { session } of this.#byId.get(id) ?? []) if (session) return session;
+    return undefined;
   }
 
   /** How many ids other than this one have their daemon connected. */

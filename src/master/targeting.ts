@@ -5,7 +5,9 @@ import { setting } from '../config/settings.ts';
 import { str } from '../lang/repr.ts';
 import { Dict, type Value } from '../lang/values.ts';
 import { decodeDict } from '../link/codec.ts';
-import { listMinions } from '../store/minions.ts';
+import { entryReader } from '../link/some-entries.ts';
+import { type DataKind, listMinions } from '../store/minions.ts';
+import { currentRoster } from '../store/roster-cache.ts';
 import type { Db } from '../store/schema.ts';
 import { BrineError } from '../system/failure.ts';
 import { compileTarget } from '../target/match.ts';
@@ -15,6 +17,8 @@ export interface Target {
   readonly tgtType: string;
   readonly delimiter?: string | undefined;
 }
+
+type Row = { readonly id: string } & Partial<Record<DataKind, Uint8Array | null>>;
 
 const MINIONS_AT_ONCE = 500;
 const MATCH_MS = 1000;
@@ -36,16 +40,20 @@ function inTime<T>(work: () => T): T {
 export async function resolveTarget(db: Db, opts: Dict, { tgt, tgtType, delimiter }: Target): Promise<Match> {
   const target = compileTarget(tgt, tgtType, { nodegroups: setting(opts, 'nodegroups'), delimiter });
   const kinds = (['grains', 'pillar'] as const).filter((kind) => target.needs[kind]);
-  const rows = await listMinions(db, kinds);
+  // Pillar can be large, so it is not kept in memory.
+  const rows: Row[] = target.needs.pillar
+    ? await listMinions(db, kinds)
+    : Array.from(await currentRoster(db, target.needs.grains), ([id, grains]) => ({ id, grains }));
   const match: Match = { minions: [], unknown: [], undecided: [] };
-  const read = (bytes: Uint8Array | null | undefined) => (bytes ? decodeDict(bytes) : new Dict());
+  const [decode, nothing] = [target.topKeys ? entryReader(target.topKeys) : decodeDict, new Dict()];
+  const read = (row: Row, kind: DataKind) => (target.needs[kind] && row[kind] ? decode(row[kind]) : nothing);
   // Without its data, a minion would match every `not G@...`.
-  const isDecided = (row: (typeof rows)[number]) => kinds.every((kind) => row[kind]);
+  const isDecided = (row: Row) => kinds.every((kind) => row[kind]);
   for (let start = 0; start < rows.length; start += MINIONS_AT_ONCE) {
     const some = rows.slice(start, start + MINIONS_AT_ONCE);
     const minions = some
       .filter(isDecided)
-      .map(({ id, grains, pillar }) => ({ id, grains: read(grains), pillar: read(pillar) }));
+      .map((row) => ({ id: row.id, grains: read(row, 'grains'), pillar: read(row, 'pillar') }));
     const sift = () => minions.filter(target.matches).map(({ id }) => id);
     match.minions.push(...(target.hasRegex ? inTime(sift) : sift()));
     match.undecided.push(...some.flatMap((row) => (isDecided(row) ? [] : row.id)));

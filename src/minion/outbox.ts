@@ -28,10 +28,10 @@ export class Outbox {
   async deliver({ jid, spec, own }: Omit<Job, 'startBy'>, { bytes, load }: Outcome): Promise<void> {
     const { request } = this;
     if (!request || own === 'unrecorded') return;
-    if (!own || !spec)
-      return this.#insist(jid, bytes > MAX_FRAME_BYTES ? 'large' : 'small', () =>
-        request('job.finish', { jid, answer: load() }),
-      );
+    const finish = () => request('job.finish', { jid, answer: load() });
+    // An older master gives no turns, and takes the answer without one.
+    const inTurn = () => request('job.turn', { bytes }).then(finish, finish);
+    if (!own || !spec) return bytes > MAX_FRAME_BYTES ? this.#insist(jid, 'large', inTurn) : this.#insist(jid, 'small', finish);
 
     const wasOverflowing = this.#isOverflowing;
     this.#isOverflowing = this.#ownWaiting >= MAX_OWN_WAITING;

@@ -1,11 +1,12 @@
 // Accepted minions, with their grains and pillar.
 import { randomUUID } from 'node:crypto';
-import type { Selectable } from 'kysely';
+import { type Selectable, sql } from 'kysely';
 import { type Dict, dict } from '../lang/values.ts';
 import { describeMoment } from '../system/time.ts';
 import { appendEvent } from './events.ts';
 import { touchRoster } from './roster.ts';
 import type { Db, Schema } from './schema.ts';
+import { given, textAt } from './sets.ts';
 import { inChunks, type Transaction } from './store.ts';
 
 export type Presence = Pick<Selectable<Schema['minions']>, 'id' | 'left_at' | 'left_reason' | 'last_seen'>;
@@ -93,6 +94,15 @@ export async function presenceOf(db: Db, ids: readonly string[]): Promise<Map<st
       found.set(row.id, row);
   }
   return found;
+}
+
+/** Those of these that are not connected. One that is no longer accepted has null. */
+export async function absentAmong(db: Db, ids: readonly string[]): Promise<Map<string, Presence | null>> {
+  const { rows } = await sql<Presence & { wanted: string }>`
+    select ${textAt(0)} as wanted, minions.id, left_at, left_reason, last_seen
+    from ${given(db, ids.map((id) => [id]))} left join minions on minions.id = ${textAt(0)}
+    where minions.id is null or left_at is not null`.execute(db);
+  return new Map(rows.map(({ wanted, ...presence }) => [wanted, presence.id === wanted ? presence : null]));
 }
 
 /** One sentence on why a minion was not there. */

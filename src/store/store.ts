@@ -35,6 +35,8 @@ export class Store {
   #draining: Promise<void> | undefined;
   #stopListening: (() => void) | undefined;
   #isClosed = false;
+  /** Runs last in every transaction, on what it has changed. What it returns is called after the commit. */
+  finishing: Work<(() => void) | undefined> | undefined;
 
   private constructor(
     readonly db: Db,
@@ -110,6 +112,7 @@ export class Store {
   async #commit(writes: readonly Write[]): Promise<void> {
     const news = new News();
     const results: unknown[] = [];
+    let afterwards: (() => void) | undefined;
     const inTurn = async (db: Db) => {
       const now = await this.engine.takeTurn(db);
       while (results.length < writes.length) {
@@ -118,6 +121,7 @@ export class Store {
         for (let next = results.length; writes[next]?.work === work; next++) items.push(writes[next]!.item);
         results.push(...(await work({ db, now, news }, items as never[])));
       }
+      afterwards = await this.finishing?.({ db, now, news });
       if (!news.isEmpty) await this.engine.announce(db, news);
     };
     try {
@@ -129,6 +133,7 @@ export class Store {
       else for (const { reject } of writes) reject(error);
       return;
     }
+    afterwards?.();
     writes.forEach((write, index) => write.resolve(results[index]));
     this.#tell(news);
   }

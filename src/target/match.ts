@@ -18,6 +18,8 @@ export interface Target {
   matches(minion: Minion): boolean;
   /** What `matches` reads besides the id, so that a caller can leave the rest unloaded. */
   readonly needs: { readonly grains: boolean; readonly pillar: boolean };
+  /** The keys of those that it looks under. Undefined if it may be any. */
+  readonly topKeys: ReadonlySet<string> | undefined;
   /** A regular expression can take any time to match. */
   readonly hasRegex: boolean;
 }
@@ -71,7 +73,7 @@ export function compileTarget(target: Value, type: string, options: TargetOption
   const compiler = new TargetCompiler(options.nodegroups ?? new Dict(), type === 'compound_pillar_exact');
   try {
     const matches = compiler.compile(target, type, options.delimiter || ':');
-    return { matches, needs: compiler.needs, hasRegex: compiler.hasRegex };
+    return { matches, needs: compiler.needs, topKeys: compiler.topKeys, hasRegex: compiler.hasRegex };
   } catch (error) {
     throw error instanceof PyError ? malformed(target, error.message) : error;
   }
@@ -96,6 +98,7 @@ function wordsOf(expression: Value): string[] {
 
 class TargetCompiler {
   readonly needs = { grains: false, pillar: false };
+  topKeys: Set<string> | undefined = new Set();
   hasRegex = false;
   readonly #openGroups: string[] = [];
   readonly #groups = new Map<string, Test>();
@@ -134,6 +137,7 @@ class TargetCompiler {
       const test = compileAddressMatch(text);
       if (!test) throw malformed(text, 'it is neither an IP address nor a subnet');
       this.needs.grains = true;
+      this.topKeys?.add('ipv4').add('ipv6');
       return ({ grains }) => test(grains);
     }
     return this.#data(text, type, delimiter);
@@ -151,6 +155,8 @@ class TargetCompiler {
       throw malformed(text, `it has more than ${MAX_PATH_PARTS} parts`);
     const test = compileDataMatch(text, delimiter, source === 'pillar' && this.isPillarExact ? 'exact' : kind);
     this.needs[source] = true;
+    const [key = ''] = text.split(delimiter);
+    this.topKeys = key === '*' ? undefined : this.topKeys?.add(key);
     return (minion) => test(minion[source]);
   }
 

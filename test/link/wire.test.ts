@@ -9,6 +9,7 @@ import { decodeValue, encodeValue } from '../../src/link/codec.ts';
 import { FrameReader, FrameWriter } from '../../src/link/frames.ts';
 import { readProxyHeader } from '../../src/link/proxy-header.ts';
 import { Resolver } from '../../src/link/resolver.ts';
+import { entryReader } from '../../src/link/some-entries.ts';
 import { plainToValue, valueToPlain } from '../../src/state/run/plain.ts';
 
 const seeded = { seed: 11, numRuns: 300 };
@@ -31,6 +32,21 @@ describe('values', () => {
       fc.property(valuesOf(), (value) => repr(decodeValue(encodeValue(value))) === repr(value)),
       seeded,
     );
+  });
+
+  test('in a dict can be read by name, without the others', () => {
+    const long = [fc.string({ minLength: 300, maxLength: 300 }), fc.array(fc.double().map(float), { minLength: 17 })];
+    const entries = fc.array(fc.tuple(key, fc.oneof(valuesOf(), ...long, fc.bigInt({ min: 2n ** 70n }))), { maxLength: 40, size: 'max' });
+    const holds = (pairs) => {
+      const names = pairs.flatMap(([name], index) => (typeof name === 'string' && index % 3 === 0 ? [name] : []));
+      const bytes = encodeValue(new Dict([...pairs, ['never wanted', 1]]));
+      const [whole, some] = [decodeValue(bytes), entryReader(new Set(names))(bytes)];
+      for (const name of whole.keys())
+        if (typeof name !== 'string' || names.includes(name)) expect(repr(some.get(name))).toBe(repr(whole.get(name)));
+      expect(some.has('never wanted')).toBe(false);
+    };
+    fc.assert(fc.property(entries, holds), seeded);
+    expect(() => entryReader(new Set())(Uint8Array.of(0x82, 0xa1, 0x61))).toThrow(/malformed/);
   });
 
   test('come out of a checkpoint unchanged, tuples included', () => {

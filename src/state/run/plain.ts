@@ -4,17 +4,26 @@ import { asList, Dict, PyObject, Tuple, tuple, type Value } from '../../lang/val
 const TAGS = { absent: 0, list: 1, tuple: 2, object: 3, map: 4, dict: 5, orderedDict: 6 } as const;
 
 function tagged(tag: number, items: Iterable<unknown>): Value {
-  return [tag, ...Array.from(items, plainToValue)];
+  const list: Value[] = [tag];
+  for (const item of items) list.push(plainToValue(item));
+  return list;
+}
+
+function taggedPairs(tag: number, pairs: Iterable<readonly [unknown, unknown]>): Value {
+  const list: Value[] = [tag];
+  for (const [key, item] of pairs) list.push(plainToValue(key), plainToValue(item));
+  return list;
 }
 
 export function plainToValue(data: unknown): Value {
   if (data === undefined) return [TAGS.absent];
+  if (typeof data !== 'object') return data as Value;
   if (data instanceof PyObject) return plainToValue(data.toData());
   if (Array.isArray(data)) return tagged(data instanceof Tuple ? TAGS.tuple : TAGS.list, data);
-  if (data instanceof Dict) return tagged(data.isOrdered ? TAGS.orderedDict : TAGS.dict, [...data].flat(1));
-  if (data instanceof Map) return tagged(TAGS.map, [...data].flat(1));
+  if (data instanceof Dict) return taggedPairs(data.isOrdered ? TAGS.orderedDict : TAGS.dict, data);
+  if (data instanceof Map) return taggedPairs(TAGS.map, data);
   const isObject = data !== null && Object.getPrototypeOf(data) === Object.prototype;
-  return isObject ? tagged(TAGS.object, Object.entries(data).flat(1)) : (data as Value);
+  return isObject ? taggedPairs(TAGS.object, Object.entries(data)) : (data as Value);
 }
 
 export function valueToPlain(value: Value): unknown {
