@@ -46,7 +46,6 @@ export function buildDeb({ executable, notices }, out, scratch) {
   copy(executable, `${HOME}/brinestack`);
   copy(join(root, 'packaging/init'), `${HOME}/init`);
   copy(join(root, 'examples'), `${HOME}/examples`);
-  if (existsSync(join(root, 'dist/console'))) copy(join(root, 'dist/console'), `${HOME}/dist/console`);
   for (const name of runtimePackages(manifest)) copy(join(root, 'node_modules', name), `${HOME}/node_modules/${name}`);
   const bash = `${output(executable, 'brine-doctor', 'completion', 'bash')}\n`;
   for (const command of Object.keys(manifest.bin)) {

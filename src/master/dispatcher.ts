@@ -40,7 +40,8 @@ export class Dispatcher {
       if (holders.size === 0) return undefined;
       const claimed = await claimDeliveries(transaction, [...holders.values()]);
       for (const { minion } of claimed) transaction.news.deliveries.delete(minion);
-      return () => void chores.attempt('delivering jobs', () => this.send(claimed, ({ minion }) => holders.get(minion)));
+      return () =>
+        void chores.attempt('delivering jobs', () => this.send(claimed, ({ minion }) => holders.get(minion)));
     };
     chores.onStop(() => (store.finishing = undefined));
     chores.onStop(

@@ -31,7 +31,8 @@ export class Outbox {
     const finish = () => request('job.finish', { jid, answer: load() });
     // An older master gives no turns, and takes the answer without one.
     const inTurn = () => request('job.turn', { bytes }).then(finish, finish);
-    if (!own || !spec) return bytes > MAX_FRAME_BYTES ? this.#insist(jid, 'large', inTurn) : this.#insist(jid, 'small', finish);
+    if (!own || !spec)
+      return bytes > MAX_FRAME_BYTES ? this.#insist(jid, 'large', inTurn) : this.#insist(jid, 'small', finish);
 
     const wasOverflowing = this.#isOverflowing;
     this.#isOverflowing = this.#ownWaiting >= MAX_OWN_WAITING;

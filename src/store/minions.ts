@@ -100,7 +100,10 @@ export async function presenceOf(db: Db, ids: readonly string[]): Promise<Map<st
 export async function absentAmong(db: Db, ids: readonly string[]): Promise<Map<string, Presence | null>> {
   const { rows } = await sql<Presence & { wanted: string }>`
     select ${textAt(0)} as wanted, minions.id, left_at, left_reason, last_seen
-    from ${given(db, ids.map((id) => [id]))} left join minions on minions.id = ${textAt(0)}
+    from ${given(
+      db,
+      ids.map((id) => [id]),
+    )} left join minions on minions.id = ${textAt(0)}
     where minions.id is null or left_at is not null`.execute(db);
   return new Map(rows.map(({ wanted, ...presence }) => [wanted, presence.id === wanted ? presence : null]));
 }

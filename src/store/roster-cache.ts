@@ -14,7 +14,10 @@ interface Snapshot {
 const snapshots = new WeakMap<Db, Snapshot>();
 
 const selectFrom = (db: Db, withGrains: boolean) =>
-  db.selectFrom('minions').select('id').$if(withGrains, (query) => query.select('grains'));
+  db
+    .selectFrom('minions')
+    .select('id')
+    .$if(withGrains, (query) => query.select('grains'));
 
 async function readAll(db: Db, hasGrains: boolean): Promise<Snapshot['minions']> {
   const rows = await selectFrom(db, hasGrains).orderBy('id').execute();

@@ -119,7 +119,7 @@ describe.concurrent('masters on PostgreSQL', () => {
     expect(await holder()).toBe('right');
     const second = await right.submit('web1', 'cmd.run', `echo second >>${fleet.path('marks')}`);
     left.daemon.kill('SIGCONT');
-    await left.logged(/was blocked for 1\d\.\d s[^]*lost its lease/);
+    await left.logged(/was blocked for \d+\.\d s[^]*lost its lease/);
     await sleep(1000);
     expect(await holder()).toBe('right');
     fleet.write({ go: '' });

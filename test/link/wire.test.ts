@@ -36,13 +36,16 @@ describe('values', () => {
 
   test('in a dict can be read by name, without the others', () => {
     const long = [fc.string({ minLength: 300, maxLength: 300 }), fc.array(fc.double().map(float), { minLength: 17 })];
-    const entries = fc.array(fc.tuple(key, fc.oneof(valuesOf(), ...long, fc.bigInt({ min: 2n ** 70n }))), { maxLength: 40, size: 'max' });
+    const entries = fc.array(fc.tuple(key, fc.oneof(valuesOf(), ...long, fc.bigInt({ min: 2n ** 70n }))), {
+      maxLength: 40,
+      size: 'max',
+    });
     const holds = (pairs) => {
       const names = pairs.flatMap(([name], index) => (typeof name === 'string' && index % 3 === 0 ? [name] : []));
       const bytes = encodeValue(new Dict([...pairs, ['never wanted', 1]]));
       const [whole, some] = [decodeValue(bytes), entryReader(new Set(names))(bytes)];
-      for (const name of whole.keys())
-        if (typeof name !== 'string' || names.includes(name)) expect(repr(some.get(name))).toBe(repr(whole.get(name)));
+      const wanted = [...whole.keys()].filter((name) => typeof name !== 'string' || names.includes(name));
+      expect(wanted.map((name) => repr(some.get(name)))).toEqual(wanted.map((name) => repr(whole.get(name))));
       expect(some.has('never wanted')).toBe(false);
     };
     fc.assert(fc.property(entries, holds), seeded);

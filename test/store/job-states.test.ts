@@ -1,21 +1,16 @@
 // The job state machine, given random sequences of everything that can happen to it, on both databases.
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { encodeValue } from '../../src/link/codec.ts';
-import { Resolver } from '../../src/link/resolver.ts';
 import { recordAnswers } from '../../src/store/answers.ts';
 import * as machine from '../../src/store/assignments.ts';
 import { appendEvent, eventsAfter } from '../../src/store/events.ts';
 import { createJob, pruneHistory } from '../../src/store/jobs.ts';
 import { enrolMinion } from '../../src/store/minions.ts';
-import { postgresEngine } from '../../src/store/postgres.ts';
 import { recordArrival, recordDeparture } from '../../src/store/presence.ts';
-import { sqliteEngine } from '../../src/store/sqlite.ts';
-import { Store } from '../../src/store/store.ts';
-import { scratch, toValue } from '../helpers/context.ts';
-import { startPostgres } from '../helpers/servers.ts';
+import { toValue } from '../helpers/context.ts';
+import { DATABASES, openStore } from '../helpers/stores.ts';
 
 const IDS = ['a', 'b', 'c'];
 const [TTL, LOST_AFTER] = [1000, 5000];
@@ -27,22 +22,6 @@ const NEXT = {
   lost: ['sent', 'running', 'succeeded', 'expired'],
 };
 const answer = (status) => ({ status, retcode: 0, value: encodeValue(status) });
-
-async function open(t, engine) {
-  const store = await Store.open(engine);
-  t.onTestFinished(() => store.close());
-  return store;
-}
-
-const DATABASES = {
-  SQLite: async () => () => sqliteEngine(join(scratch(), 'brine.db')),
-  PostgreSQL: (t) =>
-    startPostgres(t).then(
-      ({ url }) =>
-        () =>
-          postgresEngine(url, new Resolver(() => {})),
-    ),
-};
 
 /** The store, and minions that keep to the protocol over a network that does not. */
 class World {
@@ -161,7 +140,7 @@ const step = fc.tuple(fc.constantFrom(...STEPS.split(' ')), fc.nat(1), fc.nat(2)
 
 describe.for(Object.keys(DATABASES))('on %s', (name) => {
   test('no job starts twice, every status is true, and every job ends', async (t) => {
-    const store = await open(t, (await DATABASES[name](t))());
+    const store = await openStore(t, (await DATABASES[name](t))());
     const seen = new Set();
     const holds = (steps) =>
       store.write(async (transaction) => {
@@ -181,7 +160,7 @@ describe.for(Object.keys(DATABASES))('on %s', (name) => {
   });
 
   test('a job that was lost with a key is not sent again when the same host is accepted once more', async (t) => {
-    const store = await open(t, (await DATABASES[name](t))());
+    const store = await openStore(t, (await DATABASES[name](t))());
     await store.write(async (transaction) => {
       const world = new World(transaction);
       const [minion] = world.minions;
@@ -194,7 +173,7 @@ describe.for(Object.keys(DATABASES))('on %s', (name) => {
   });
 
   test('one bad write fails alone, and pruning spares an unfinished job', async (t) => {
-    const store = await open(t, (await DATABASES[name](t))());
+    const store = await openStore(t, (await DATABASES[name](t))());
     const create = (idempotencyKey) =>
       store.write((each) => createJob(each, { spec: SPEC, minions: ['a'], ttl: 1, idempotencyKey }));
     const [first, repeat, second] = await Promise.allSettled(['one', 'one', 'two'].map(create));
@@ -207,7 +186,7 @@ describe.for(Object.keys(DATABASES))('on %s', (name) => {
 
 test('an event cursor skips nothing while several masters write', async (t) => {
   const engine = await DATABASES.PostgreSQL(t);
-  const stores = await Promise.all([1, 2, 3].map(() => open(t, engine())));
+  const stores = await Promise.all([1, 2, 3].map(() => openStore(t, engine())));
   const writing = stores.map(async (store) => {
     for (let count = 0; count < 100; count++) await store.write((each) => appendEvent(each, 'tag', toValue({})));
   });
