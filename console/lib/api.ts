@@ -1,4 +1,5 @@
 // Requests to /api/v1, and what they tell of the master and the session.
+import { followClock } from './clock.ts';
 import { API } from './place.ts';
 import { Shared } from './shared.ts';
 import type { Body, Input, Reply, RouteName, Session } from './wire.ts';
@@ -108,6 +109,7 @@ export async function api<Route extends Name>(
       body: body === undefined ? null : JSON.stringify(body),
       signal: AbortSignal.any([AbortSignal.timeout(patienceMs), ...(signal ? [signal] : [])]),
     });
+    followClock(response.headers.get('date'));
     const text = await response.text();
     if (response.ok) {
       const reply = parseJson(text) as Reply<Route>;

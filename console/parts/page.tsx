@@ -1,6 +1,7 @@
 // The frame of a view, and its sections.
 import type { ComponentChildren } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { msSince } from '../lib/clock.ts';
 import { ago, number } from '../lib/text.ts';
 import { Shared, useShared } from '../lib/shared.ts';
 
@@ -100,7 +101,7 @@ export function Ago({ time }: { time: string | null }) {
   if (time === null) return <span class="dim">never</span>;
   return (
     <time dateTime={time} title={new Date(time).toLocaleString()}>
-      {ago(Date.now() - Date.parse(time))}
+      {ago(msSince(time))}
     </time>
   );
 }

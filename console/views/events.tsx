@@ -91,6 +91,12 @@ function Detail({ event, close }: { event: LoggedEvent; close: () => void }) {
   );
 }
 
+function NoEvents({ isConnected, isFiltered }: { isConnected: boolean | undefined; isFiltered: boolean }) {
+  if (isConnected === undefined) return <Loading />;
+  if (!isConnected) return <Empty title="The stream cannot be opened">It is tried again every second.</Empty>;
+  return <Empty title={isFiltered ? 'No recent event has such a tag' : 'No recent events'}>Those that you may read appear here as they happen.</Empty>;
+}
+
 export function Events() {
   const [{ tag = '' }, change] = useQuery();
   const [[isPaused, setPaused], [chosen, choose]] = [useState(false), useState<LoggedEvent>()];
@@ -144,13 +150,7 @@ export function Events() {
               cells={(event) => cells(event).slice(0, chosen ? 2 : 3)}
               isChosen={(event) => event === chosen}
             />
-          ) : isConnected === undefined && !isPaused ? (
-            <Loading />
-          ) : (
-            <Empty title={tag ? 'No recent event has such a tag' : 'No recent events'}>
-              Those that you may read appear here as they happen.
-            </Empty>
-          )}
+          ) : (<NoEvents isConnected={isPaused || isConnected} isFiltered={tag !== ''} />)}
         </Panel>
         {chosen && <Detail key={chosen.id} event={chosen} close={() => choose(undefined)} />}
       </div>

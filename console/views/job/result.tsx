@@ -1,6 +1,7 @@
 // One minion's part in a job.
 import { useState } from 'preact/hooks';
 import { api, ApiError, urlOf } from '../../lib/api.ts';
+import { msSince } from '../../lib/clock.ts';
 import { functionOf, OPEN } from '../../lib/jobs.ts';
 import { href } from '../../lib/router.ts';
 import { counted, duration, oneLine, sentence, size } from '../../lib/text.ts';
@@ -138,7 +139,7 @@ function UnderWay({ standing: { status, progress, absence, start_by } }: { stand
   return (
     <Panel
       title="Current step"
-      beside={progress?.since && <span class="dim">for {duration(Date.now() - Date.parse(progress.since))}</span>}
+      beside={progress?.since && <span class="dim">for {duration(msSince(progress.since))}</span>}
     >
       <Problem of={absence} />
       <div class="padded stack">

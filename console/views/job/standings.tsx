@@ -1,4 +1,5 @@
 import { api } from '../../lib/api.ts';
+import { msSince } from '../../lib/clock.ts';
 import type { Board } from '../../lib/job-board.ts';
 import { countOf, OPEN } from '../../lib/jobs.ts';
 import { href } from '../../lib/router.ts';
@@ -18,7 +19,7 @@ const COLUMNS: Column[] = [
 ];
 
 export function timeTaken({ started_at: start, finished_at: end }: Standing): string {
-  return start ? duration((end ? Date.parse(end) : Date.now()) - Date.parse(start)) : '';
+  return start ? duration(end ? Date.parse(end) - Date.parse(start) : msSince(start)) : '';
 }
 
 export function Step({ progress: { step, done, total } }: { progress: NonNullable<Standing['progress']> }) {
@@ -58,8 +59,8 @@ function Note({ standing }: { standing: Row }) {
   if (!OPEN.includes(status))
     return (
       <>
-        {failure && <span class="code">{oneLine(failure.code)} </span>}
-        <span class="dim code">{gist === undefined ? size(result_bytes ?? 0) : oneLine(gist)}</span>
+        {failure && <span class="code">{oneLine(failure.code)}</span>}
+        <span class={failure ? 'dim code after' : 'dim code'}>{gist === undefined ? size(result_bytes ?? 0) : oneLine(gist)}</span>
       </>
     );
   if (absence) return <span class="dim">{sentence(absence)}</span>;

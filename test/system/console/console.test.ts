@@ -92,8 +92,10 @@ test.concurrent('from a key to a retried state run, through a restart of the mas
   await rows(page, 'Jobs').toHaveLength(3);
   await page.getByLabel('Status').selectOption('failed');
   await rows(page, 'Jobs').toEqual(like(new RegExp(jid)));
+  // The browser's clock is a day ahead, and the master's counts.
+  await page.clock.setSystemTime(Date.now() + 86_400_000);
   await page.reload();
-  await rows(page, 'Jobs').toEqual(like(new RegExp(jid)));
+  await rows(page, 'Jobs').toEqual(like(new RegExp(`(just now|min ago).*${jid}`)));
   expect(mishaps).toEqual([]);
 });
 
