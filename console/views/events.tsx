@@ -94,7 +94,11 @@ function Detail({ event, close }: { event: LoggedEvent; close: () => void }) {
 function NoEvents({ isConnected, isFiltered }: { isConnected: boolean | undefined; isFiltered: boolean }) {
   if (isConnected === undefined) return <Loading />;
   if (!isConnected) return <Empty title="The stream cannot be opened">It is tried again every second.</Empty>;
-  return <Empty title={isFiltered ? 'No recent event has such a tag' : 'No recent events'}>Those that you may read appear here as they happen.</Empty>;
+  return (
+    <Empty title={isFiltered ? 'No recent event has such a tag' : 'No recent events'}>
+      Those that you may read appear here as they happen.
+    </Empty>
+  );
 }
 
 export function Events() {
@@ -110,7 +114,7 @@ export function Events() {
   );
   const cells = (event: LoggedEvent) => [
     <span class="dim code">{event.at.toTimeString().slice(0, 8)}</span>,
-    <button class="link code" onClick={() => choose(event)}>
+    <button class="link code" aria-label={oneLine(event.tag)} onClick={() => choose(event)}>
       <Tag of={event.tag} />
     </button>,
     <span class="dim code">{oneLine(event.summary)}</span>,
@@ -150,7 +154,9 @@ export function Events() {
               cells={(event) => cells(event).slice(0, chosen ? 2 : 3)}
               isChosen={(event) => event === chosen}
             />
-          ) : (<NoEvents isConnected={isPaused || isConnected} isFiltered={tag !== ''} />)}
+          ) : (
+            <NoEvents isConnected={isPaused || isConnected} isFiltered={tag !== ''} />
+          )}
         </Panel>
         {chosen && <Detail key={chosen.id} event={chosen} close={() => choose(undefined)} />}
       </div>

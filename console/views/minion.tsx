@@ -55,8 +55,11 @@ function History({ minion }: { minion: Reply<'getMinion'> }) {
   const entries = [...present, ...minion.history];
   return (
     <Panel title="Connection history">
-      {entries.length === 0 && (
+      {entries.length === 0 && !minion.syndic && (
         <Empty title="No drops">The event log has no connection of this minion that ended.</Empty>
+      )}
+      {entries.length === 0 && minion.syndic && (
+        <Empty title="It is behind a syndic">Its own master has the history of its connections.</Empty>
       )}
       <ul class="entries">
         <Some items={entries} first={10}>

@@ -34,14 +34,14 @@ function Tiles({ jid, board }: { jid: string; board: Board }) {
   );
 }
 
-/** The width of an element, and a count that grows whenever the colours may have changed. */
+/** The size of an element, and a count that grows whenever the colours may have changed. */
 function useSurface() {
   const frame = useRef<HTMLDivElement>(null);
-  const [[width, setWidth], [look, setLook]] = [useState(0), useState(0)];
+  const [[[width, height], setSize], [look, setLook]] = [useState<[number, number]>([0, 0]), useState(0)];
   useLayoutEffect(() => {
     const restyle = () => setLook((count) => count + 1);
     const [sizes, themes] = [
-      new ResizeObserver(() => setWidth(frame.current?.clientWidth ?? 0)),
+      new ResizeObserver(() => setSize([frame.current?.clientWidth ?? 0, frame.current?.clientHeight ?? 0])),
       new MutationObserver(restyle),
     ];
     const scheme = matchMedia('(prefers-color-scheme: dark)');
@@ -54,11 +54,11 @@ function useSurface() {
       scheme.removeEventListener('change', restyle);
     };
   }, []);
-  return { frame, width, look };
+  return { frame, width, height, look };
 }
 
 function Cells({ jid, board: { ids, statuses } }: { jid: string; board: Board }) {
-  const [{ frame, width, look }, canvas] = [useSurface(), useRef<HTMLCanvasElement>(null)];
+  const [{ frame, width, height, look }, canvas] = [useSurface(), useRef<HTMLCanvasElement>(null)];
   const [pointed, point] = useState<number>();
   const pitch = PITCHES_PX.find((each) => (ids.length * each * each) / width <= WANTED_HEIGHT_PX) ?? PITCHES_PX.at(-1)!;
   const columns = Math.max(1, Math.floor(width / pitch));
@@ -109,7 +109,10 @@ function Cells({ jid, board: { ids, statuses } }: { jid: string; board: Board })
             <strong>{oneLine(id)}</strong> <Badge of={statuses.get(id)!} />
           </>
         ) : (
-          <span class="dim">One cell for each minion, by id.</span>
+          <span class="dim">
+            One cell for each minion, by id.{' '}
+            {height > 0 && (ids.length / columns - 1) * pitch > height && 'Scroll for the rest.'}
+          </span>
         )}
       </p>
     </>

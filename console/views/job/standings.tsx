@@ -60,7 +60,9 @@ function Note({ standing }: { standing: Row }) {
     return (
       <>
         {failure && <span class="code">{oneLine(failure.code)}</span>}
-        <span class={failure ? 'dim code after' : 'dim code'}>{gist === undefined ? size(result_bytes ?? 0) : oneLine(gist)}</span>
+        <span class={failure ? 'dim code after' : 'dim code'}>
+          {gist === undefined ? size(result_bytes ?? 0) : oneLine(gist)}
+        </span>
       </>
     );
   if (absence) return <span class="dim">{sentence(absence)}</span>;

@@ -26,7 +26,7 @@ export const stateSumSchema = z.object({
   id: z.string(),
   function: z.string(),
   runs: z.int(),
-  failed: z.int(),
+  failed: about('Without those that only follow from a failed requisite.', z.int()),
   changed: about('With the changes that a dry run predicts.', z.int()),
   start_ms: about('The sum over its runs, each from the start of the first state.', z.number()),
   duration_ms: about('The sum over its runs.', z.number()),
@@ -40,6 +40,9 @@ export const stateSumSchema = z.object({
 type Failure = z.output<typeof failureSchema>;
 
 const short = (text: string, length: number) => (text.length > length ? new Excerpt(length).text(text) : text);
+
+/** A state that failed only because another did is no cause, as in the summary that `brine` prints. */
+const isRootFailure = ({ result, failure }: TimedState) => result === false && failure?.code !== 'requisite.failed';
 
 function messageOf(value: Value): string {
   const stderr = value instanceof Dict && value.get('stderr');
@@ -55,10 +58,8 @@ export class Digest {
     return { causes: [...this.#causes.values()], states: [...this.#states.values()] };
   }
 
-  /** A state that failed only because another did is no cause, as in the summary that `brine` prints. */
   addFailure(minion: string, value: Value, failure: Failure): void {
-    const failed = (timedStates(value) ?? []).filter(({ result }) => result === false);
-    const roots = failed.filter((state) => state.failure?.code !== 'requisite.failed');
+    const roots = (timedStates(value) ?? []).filter(isRootFailure);
     for (const { id, comment, changes, failure: own } of roots) {
       const stderr = changes instanceof Dict && changes.get('stderr');
       const message = () => messageOf(stderr ? `${comment}\n${str(stderr)}` : comment);
@@ -92,7 +93,7 @@ export class Digest {
     sum.runs++;
     sum.start_ms += state.startMs;
     sum.duration_ms += state.durationMs;
-    if (state.result === false) sum.failed++;
+    if (isRootFailure(state)) sum.failed++;
     if (state.durationMs > sum.slowest.duration_ms) sum.slowest = { minion, duration_ms: state.durationMs };
     if (!state.changed && state.result !== null) return;
     sum.changed++;
