@@ -124,6 +124,15 @@ test('a run that passes midnight, and states that are malformed, still have a ti
   ]);
 });
 
+test("an orchestration's steps are read as states", () => {
+  const result = {
+    data: { boss_master: { 'salt_|-ping_|-test.ping_|-function': { result: true } } },
+    outputter: 'highstate',
+    retcode: 0,
+  };
+  expect(timedStates(toValue(result))).toMatchObject([{ id: 'ping', result: true }]);
+});
+
 test('a late result takes the place of lost, on the board and among the causes', () => {
   const pageOf = (cursor, code, ...minions) => {
     const digest = new Digest();

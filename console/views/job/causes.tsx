@@ -33,6 +33,7 @@ export function Causes({ jid, causes }: { jid: string; causes: readonly Cause[] 
                 </a>
               </div>
               <div class="well short">
+                {cause.minions.length > 1 && <span class="dim code">{oneLine(cause.message_from, 60)}:</span>}
                 <Output text={cause.message} />
               </div>
               <Hint {...cause} />

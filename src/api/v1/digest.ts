@@ -18,7 +18,8 @@ export const causeSchema = z.object({
   state: about('Null where the job failed as a whole.', z.nullable(z.string())),
   hint: z.string(),
   retryable: z.boolean(),
-  message: about('What the first of the minions said.', z.string()),
+  message: z.string(),
+  message_from: about('The one minion that the message is from.', z.string()),
   minions: z.array(z.string()),
 });
 
@@ -78,7 +79,15 @@ export class Digest {
     const known = this.#causes.get(key);
     if (known && known.minions.at(-1) !== minion) known.minions.push(minion);
     if (!known && this.#causes.size < MAX_STATES)
-      this.#causes.set(key, { code, state, hint, retryable, message: message(), minions: [minion] });
+      this.#causes.set(key, {
+        code,
+        state,
+        hint,
+        retryable,
+        message: message(),
+        message_from: minion,
+        minions: [minion],
+      });
   }
 
   #count(minion: string, state: TimedState): void {

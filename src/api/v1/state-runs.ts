@@ -31,8 +31,15 @@ function clockMs(started: string | undefined): number | undefined {
   return seconds === undefined ? undefined : ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
 }
 
+/** An orchestration has its run under its master's name. */
+function unwrapped(result: Value): Value {
+  const data = result instanceof Dict && result.get('outputter') === 'highstate' && result.get('data');
+  return data instanceof Dict && data.size === 1 ? [...data.values()][0]! : result;
+}
+
 /** In the order of the run. Undefined for a result that is no state run. */
-export function timedStates(value: Value): TimedState[] | undefined {
+export function timedStates(result: Value): TimedState[] | undefined {
+  const value = unwrapped(result);
   if (!isStateRun(value) || value.size === 0) return undefined;
   const rows = stateRows(value);
   let [previous, elapsed] = [undefined as number | undefined, 0];

@@ -127,6 +127,10 @@ test.concurrent('what minions and users wrote stays text, under a prefix', async
   await page.getByLabel('Function').fill('test.arg');
   await page.getByLabel('Arguments').fill(`'${nasty}' "it's $HOME; \`id\`" -x 1.0 '' 'two\nlines' n=007 d='{1: [a]}'`);
   const line = await page.locator('.command code').textContent();
+  // The first reply is lost, and sending the job again does not make a second one.
+  await page.route('**/api/v1/jobs', async (route) => (await route.fetch(), route.abort()), { times: 1 });
+  await press(page, 'Run on 1 minion');
+  await page.getByText('the job may have been stored').waitFor();
   await press(page, 'Run on 1 minion');
   await rows(page).toEqual(like(/Succeeded/));
   await sees(shown);
@@ -144,6 +148,7 @@ test.concurrent('what minions and users wrote stays text, under a prefix', async
       '',
     ),
   ];
+  expect(made).toHaveLength(2);
   expect(made[1].args).toEqual([nasty, "it's $HOME; `id`", '-x', 1, '', 'two\nlines']);
   expect(await essence(made[0])).toEqual(await essence(made[1]));
 

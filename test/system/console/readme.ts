@@ -10,7 +10,7 @@ test('the picture of a live job', async (t) => {
   const { api, begin, finish } = await startSimulatedFleet(t, 500);
   const job = { target: 'os:Debian', target_type: 'grain', function: 'state.apply', words: ['web'], ttl: 600 };
   const { jid } = await (await api.as('ops')).ok('POST', '/api/v1/jobs', job);
-  const { page, mishaps } = await open(t, `${api.url}/console/jobs/${jid}`, { viewport: { width: 1200, height: 830 } });
+  const { page, mishaps } = await open(t, `${api.url}/console/jobs/${jid}`, { viewport: { width: 1200, height: 850 } });
   await begin(jid, 0, 440);
   await logIn(page);
   await finish(jid, 0, 330);
