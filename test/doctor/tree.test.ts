@@ -234,6 +234,21 @@ old: git.config
   });
 });
 
+test('states are checked also where the pillar root holds them, and pillar inside the states is not', async () => {
+  const root = scratch({ 'salt/a.sls': 'a: {zfs.promoted: []}', 'salt/pillar/b.sls': 'b: {net.port: [80]}' });
+  const topics = async (pillar) => {
+    const request = {
+      configDir: root,
+      roles: ['minion'],
+      fileRoots: [join(root, 'salt')],
+      pillarRoots: [join(root, pillar)],
+    };
+    return (await checkTree(request)).findings.map(({ topic }) => topic);
+  };
+  expect(await topics('.')).toContain('state zfs.promoted');
+  expect(await topics('salt/pillar')).toEqual(['state zfs.promoted']);
+});
+
 describe('the command', () => {
   const doctor = (cwd, ...words) =>
     spawnSync(join(import.meta.dirname, '../../bin/brine-doctor'), ['tree', '-c', 'etc', ...words], {

@@ -1,6 +1,7 @@
 // What a tree can use: Brine's own declarations, and what the tree's extensions seem to define. None of those is run.
 import type { ExtensionKind } from '../../contract/extensions.ts';
 import type { FunctionDeclaration, StateDeclaration } from '../../contract/declare.ts';
+import { Registry } from '../../contract/registry.ts';
 import type { ExtensionFile } from '../../extensions/folders.ts';
 import { didYouMean } from '../../lang/suggest.ts';
 import { runnerNames } from '../../master/runners/index.ts';
@@ -10,7 +11,7 @@ import { KINDS as BEACONS } from '../../modules/beacons/kinds.ts';
 import { builtInModules } from '../../modules/index.ts';
 import { SOURCES } from '../../pillar/external/index.ts';
 import { RETURNERS } from '../../returners/index.ts';
-import { Registry } from '../../contract/registry.ts';
+import { addTo } from '../../state/compile/references.ts';
 import type { Place } from './branches.ts';
 import type { Findings } from './findings.ts';
 import { hasHole } from './holes.ts';
@@ -29,6 +30,9 @@ export type Sort = keyof typeof FOLDERS;
 
 export class Features {
   readonly #builtIn: Record<Sort, ReadonlySet<string>>;
+  readonly #modules = new Map<Sort, Map<string, string[]>>();
+  readonly #own = new Map<string, ExtensionFile[]>();
+  readonly #hints = new Map<string, string>();
 
   private constructor(
     readonly functions: ReadonlyMap<string, FunctionDeclaration>,
@@ -58,7 +62,7 @@ export class Features {
   }
 
   hasModule(sort: Sort, module: string): boolean {
-    return this.#namesIn(sort, module).length > 0 || this.#ownFiles(sort, module).length > 0;
+    return this.#builtInModules(sort).has(module) || this.#ownFiles(sort, module).length > 0;
   }
 
   isOwn(sort: Sort, name: string): boolean {
@@ -86,22 +90,36 @@ export class Features {
         'functions that an extension may make as it loads',
         `the tree may define '${name}'`,
       );
-    const siblings = this.#namesIn(sort, module).map((each) => each.slice(module.length + 1));
-    const modules = new Set([...this.#builtIn[sort]].map((each) => each.split('.')[0]!));
-    const hint =
-      short === undefined || !this.hasModule(sort, module)
-        ? (short === undefined ? '' : ` There is no module '${module}'.`) +
-          (module.length > 5 ? didYouMean(module, modules) : '')
-        : didYouMean(short, siblings);
+    const hint = this.#hints.get(topic) ?? this.#hintFor(sort, module, short);
+    this.#hints.set(topic, hint);
     this.findings.unsupported(place, topic, `the ${sort} '${name}' is not available.${hint}`);
   }
 
-  #namesIn(sort: Sort, module: string): string[] {
-    return [...this.#builtIn[sort]].filter((name) => name.startsWith(`${module}.`));
+  #hintFor(sort: Sort, module: string, short: string | undefined): string {
+    const modules = this.#builtInModules(sort);
+    if (short !== undefined && this.hasModule(sort, module)) return didYouMean(short, modules.get(module) ?? []);
+    const absence = short === undefined ? '' : ` There is no module '${module}'.`;
+    return absence + (module.length > 5 ? didYouMean(module, modules.keys()) : '');
+  }
+
+  /** Each with its names. */
+  #builtInModules(sort: Sort): ReadonlyMap<string, string[]> {
+    let modules = this.#modules.get(sort);
+    if (!modules) {
+      this.#modules.set(sort, (modules = new Map()));
+      for (const [module = '', short = ''] of Array.from(this.#builtIn[sort], (name) => name.split('.')))
+        addTo(modules, module, short);
+    }
+    return modules;
   }
 
   #ownFiles(sort: Sort, module: string): ExtensionFile[] {
-    const files = this.extensions.filter(({ kind }) => kind === FOLDERS[sort]);
-    return files.filter((file) => file.mayProvide(module, Object.hasOwn(builtInModules, module)));
+    const [key, isBuiltIn] = [`${sort} ${module}`, this.#builtInModules(sort).has(module)];
+    if (!this.#own.has(key))
+      this.#own.set(
+        key,
+        this.extensions.filter((file) => file.kind === FOLDERS[sort] && file.mayProvide(module, isBuiltIn)),
+      );
+    return this.#own.get(key)!;
   }
 }

@@ -38,8 +38,9 @@ export function shownPath(path: string): string {
 export const startOf = ({ file }: { file: string }): Place => ({ file, line: 1 });
 
 export class Reader {
-  /** By `file`: every template that was read, and the files that others import or that states copy. */
-  readonly scanned = new Set<string>();
+  /** The `path` of each `file` that was read. */
+  readonly scanned = new Map<string, string>();
+  /** Each `file` that a template imports or a state copies. */
   readonly borrowed = new Set<string>();
   readonly #exports = new Map<string, Exports | undefined>();
   readonly #settled = new Settled();
@@ -125,7 +126,7 @@ export class Reader {
   }
 
   #text(source: TreeFile): string | undefined {
-    this.scanned.add(source.file);
+    this.scanned.set(source.file, source.path);
     const text = this.checker.findings.attempt(startOf(source), 'unreadable file', () =>
       decodeSource(source.read(), source.file),
     );

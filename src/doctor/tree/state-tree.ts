@@ -1,23 +1,27 @@
 // Checks every file under `file_roots`.
 import type { Checker } from './checker.ts';
 import { hasHole } from './holes.ts';
-import { Links } from './links.ts';
-import { type Reader, startOf } from './reader.ts';
+import { checkIds } from './ids.ts';
+import { type Reader, startOf, type TreeFile } from './reader.ts';
+import { Requisites } from './requisites.ts';
+import { Runs } from './runs.ts';
 import { type SlsFile, SlsNames } from './sls-names.ts';
 import { checkReactor, checkStateFile, includesOf, natureOf, type StateFile } from './states.ts';
 
 const LARGEST_TEMPLATE_BYTES = 1 << 20;
 const NOT_TEMPLATES = /(^|\/)\.|\.(md|rst)$/;
 
-/** `elsewhere` has the files that were read as pillar. Returns the number of SLS files. */
+/** `pillar` has the paths of the files that were read as pillar. Returns the number of SLS files. */
 export async function checkStateTree(
   checker: Checker,
   reader: Reader,
-  elsewhere: ReadonlySet<string>,
+  pillar: ReadonlyMap<string, string>,
 ): Promise<number> {
+  // Where one root lies inside the other, a file belongs to the inner one.
+  const isPillar = ({ file, path }: TreeFile) => (pillar.get(file) ?? path).length < path.length;
   const names = await SlsNames.list(checker, reader);
   const top = names.readTops();
-  const sources = names.all().filter(({ file }) => !top.files.has(file) && !elsewhere.has(file));
+  const sources = names.all().filter((source) => !top.files.has(source.file) && !isPillar(source));
   const outlines = new Map(sources.map((source) => [source, reader.outline(source, source.name)]));
   const listed = top.entries.flatMap(({ items }) => items.filter((item) => 'name' in item));
   const natures = new Map(Array.from(outlines, ([source, outline]) => [source, natureOf(checker, outline)]));
@@ -40,13 +44,13 @@ export async function checkStateTree(
     if (natures.get(source) === 'data' && !reader.borrowed.has(source.file))
       checker.findings.unjudged(startOf(source), 'SLS files that nothing includes, and that do not look like states');
 
-  const links = new Links(checker, reader, names, files, top.entries);
-  links.checkRequisites();
-  links.checkIds();
+  const runs = new Runs(names, files, top.entries);
+  new Requisites(checker, reader, names, runs).check();
+  checkIds(checker.findings, runs);
   for (const saltenv of reader.roots.environments()) {
     for (const path of reader.roots.list(saltenv).files) {
       const source = NOT_TEMPLATES.test(path) ? undefined : reader.find(saltenv, path);
-      if (!source || source.size > LARGEST_TEMPLATE_BYTES || elsewhere.has(source.file)) continue;
+      if (!source || source.size > LARGEST_TEMPLATE_BYTES || isPillar(source)) continue;
       if (path.endsWith('.jinja')) reader.template(source);
       else checker.findings.attempt(startOf(source), 'unreadable file', () => reader.possibleTemplate(source));
     }
