@@ -64,7 +64,7 @@ export function checkPython(checker: Checker, file: string, given: string): void
   const code = codeOf(text);
   const placeAt = (offset: number) => ({ file, line: code.slice(0, offset).split('\n').length });
   const handled = new Set<string>();
-  const require = (dotted: string, offset: number, isOptional = false) => {
+  const check = (dotted: string, offset: number, isOptional = false) => {
     const missing = missingPart(checker, dotted);
     if (missing === undefined || handled.has(missing)) return;
     handled.add(missing);
@@ -83,12 +83,11 @@ export function checkPython(checker: Checker, file: string, given: string): void
       const name = /[\w.]+|\*/.exec(item)?.[0];
       if (!name || (!from && !/^salt(\.|$)/.test(name))) continue;
       importsSalt ||= !from;
-      require(from ? `${from}.${name}` : name, index, isTried(code, index));
+      check(from ? `${from}.${name}` : name, index, isTried(code, index));
     }
   }
   const rest = code.replace(IMPORT, (found) => ' '.repeat(found.length));
-  if (importsSalt)
-    for (const { 0: dotted, index } of rest.matchAll(/(?<![\w.])salt(?:\.\w+)+/g)) require(dotted, index);
+  if (importsSalt) for (const { 0: dotted, index } of rest.matchAll(/(?<![\w.])salt(?:\.\w+)+/g)) check(dotted, index);
 
   const isRunner = /(^|\/)_?runners\//.test(file);
   for (const { 1: table, 2: name = '', index } of text.matchAll(
@@ -98,7 +97,7 @@ export function checkPython(checker: Checker, file: string, given: string): void
     if (table !== 'utils')
       features.require(table === 'states' ? 'state' : isRunner ? 'runner' : 'function', name, placeAt(index));
     else if (!features.extensions.some((each) => each.kind === 'utils' && each.mayProvide(name.split('.')[0]!, false)))
-      require(`salt.utils.${name}`, index);
+      check(`salt.utils.${name}`, index);
   }
   for (const { 1: name = '', index } of code.matchAll(/(?<![\w.])(__[a-z_]+__)(?:\[|\.get\(|\.fire_event\()/g)) {
     const isThere = Object.values(SOURCES).some((source) => source.includes(name)) || name === '__builtins__';

@@ -26,17 +26,17 @@ const NAMED_BY_STATE: Readonly<Record<string, Sort>> = {
 
 export function checkNamedFeatures({ features }: Checker, state: SeenState): void {
   const { name, low } = state;
-  const require = (sort: Sort, argument: string, value = low.get(argument)) => {
+  const check = (sort: Sort, argument: string, value = low.get(argument)) => {
     if (typeof value === 'string') features.require(sort, value, state.placeOf(argument) ?? state.place);
   };
   if (Object.hasOwn(NAMED_BY_STATE, name))
-    require(NAMED_BY_STATE[name]!, low.has('beacon_module') ? 'beacon_module' : 'name');
-  if (name === 'schedule.present') for (const sort of ['function', 'returner'] as const) require(sort, sort);
+    check(NAMED_BY_STATE[name]!, low.has('beacon_module') ? 'beacon_module' : 'name');
+  if (name === 'schedule.present') for (const sort of ['function', 'returner'] as const) check(sort, sort);
   if (!name.startsWith('module.')) return;
   const listed = [...low.keys()].map(str).filter((key) => key.includes('.') || hasHole(key));
-  for (const key of listed) require('function', key, key.split(':')[0]);
+  for (const key of listed) check('function', key, key.split(':')[0]);
   if (listed.length === 0 && (isPlain(state.place) || /^\w+\.\w+$/.test(str(low.get('name') ?? ''))))
-    require('function', 'name');
+    check('function', 'name');
 }
 
 export function checkFiles(checker: Checker, reader: Reader, state: SeenState, ownSaltenv: string): void {
