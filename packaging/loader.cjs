@@ -3,6 +3,29 @@
 const { Script } = require('node:vm');
 
 const INDEX_LENGTH_BYTES = 4;
+/** Most jobs end before V8's optimising compiler has earned back its cost, which is a third of their CPU. */
+const RUNS_ONE_JOB = ['minion-worker.js', 'brine-call.js'];
+const UNOPTIMISED_MS = 1500;
+
+/** Returns the way to load code meanwhile: V8 takes compiled code, Node's too, only under the flags that it was made with. */
+function holdOptimiser() {
+  const { setFlagsFromString } = require('node:v8');
+  let isHeld = true;
+  setFlagsFromString('--no-opt');
+  setTimeout(() => {
+    isHeld = false;
+    setFlagsFromString('--opt');
+  }, UNOPTIMISED_MS).unref();
+  return (work) => {
+    if (!isHeld) return work();
+    setFlagsFromString('--opt');
+    try {
+      return work();
+    } finally {
+      setFlagsFromString('--no-opt');
+    }
+  };
+}
 
 /** `read(start, length)` gives bytes of the pack, and `dist` is where the chunks believe that they are. */
 exports.loaderOver = (read, dist, requireOutside) => {
@@ -11,20 +34,32 @@ exports.loaderOver = (read, dist, requireOutside) => {
   // V8 would refuse the compiled code of another version, but only after it had been read.
   const hasCompiledCode = index.v8 === process.versions.v8;
   const loaded = new Map();
+  let loading = (work) => work();
+
+  function requireOnce(name) {
+    if (!loaded.has(name))
+      loaded.set(
+        name,
+        loading(() => requireOutside(name)),
+      );
+    return loaded.get(name);
+  }
 
   function load(name) {
     if (loaded.has(name)) return loaded.get(name);
+    if (RUNS_ONE_JOB.includes(name)) loading = holdOptimiser();
     const [start, sourceLength, codeLength] = index.chunks[name];
     const bytes = read(INDEX_LENGTH_BYTES + indexLength + start, sourceLength + (hasCompiledCode ? codeLength : 0));
     const filename = `${dist}/${name}`;
     const cachedData = hasCompiledCode ? bytes.subarray(sourceLength) : undefined;
-    const chunk = new Script(bytes.toString('utf8', 0, sourceLength), { filename, cachedData }).runInThisContext();
+    const source = bytes.toString('utf8', 0, sourceLength);
+    const chunk = loading(() => new Script(source, { filename, cachedData })).runInThisContext();
     const meta = {
       get url() {
         return require('node:url').pathToFileURL(filename).href;
       },
     };
-    loaded.set(name, chunk(load, requireOutside, meta));
+    loaded.set(name, chunk(load, requireOnce, meta));
     return loaded.get(name);
   }
   return load;

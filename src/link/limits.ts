@@ -21,6 +21,9 @@ export const MAX_RELAYED_DATA_BYTES = 16 * MIB;
 export const MAX_RELAYED_ITEMS = 1000;
 export const MAX_VALUE_DEPTH = 500;
 export const FILE_CHUNK_BYTES = MIB / 2;
+/** Files of up to this size can be asked for together. */
+export const SMALL_FILE_BYTES = 16 * 1024;
+export const FILES_AT_ONCE = 64;
 
 export function describeBytes(bytes: number): string {
   return bytes < MIB ? `${bytes} bytes` : `${Number((bytes / MIB).toFixed(1))} MiB`;

@@ -3,11 +3,13 @@ import * as z from 'zod/mini';
 import { answerSchema, bytesUpTo, jidSchema, MASTER_ID, progressSchema, shortText } from './job.ts';
 import {
   FILE_CHUNK_BYTES,
+  FILES_AT_ONCE,
   MAX_EVENT_BYTES,
   MAX_GRAINS_BYTES,
   MAX_JOB_BYTES,
   MAX_MINE_BYTES,
   MAX_RESULT_BYTES,
+  SMALL_FILE_BYTES,
 } from './limits.ts';
 import type { Api } from './peer.ts';
 import { syndicRequests, upperRequests } from './syndic.ts';
@@ -78,6 +80,13 @@ export const jobRequests = {
     params: z.extend(servedPath, { offset: z.int().check(z.nonnegative()) }),
     /** `version` differs between two chunks if the file changed in between. */
     result: z.nullable(z.object({ data: bytesUpTo(FILE_CHUNK_BYTES), size: z.int(), version: z.string() })),
+  },
+  /** Null for each that is missing or not small. */
+  'files.readMany': {
+    params: z.extend(z.omit(servedPath, { path: true }), {
+      paths: z.array(shortText(4096)).check(z.maxLength(FILES_AT_ONCE)),
+    }),
+    result: z.array(z.nullable(bytesUpTo(SMALL_FILE_BYTES))),
   },
   'event.send': {
     params: minionEventSchema,

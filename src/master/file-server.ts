@@ -1,11 +1,11 @@
 // Serves the file roots and the gitfs remotes to minions, and nothing outside them.
-import { constants, type Stats } from 'node:fs';
-import { type FileHandle, open } from 'node:fs/promises';
+import { closeSync, constants, fstatSync, openSync, read, readSync, type Stats } from 'node:fs';
 import { basename } from 'node:path';
+import { promisify } from 'node:util';
 import type { Config } from '../config/load.ts';
 import type { RootFiles } from '../files/roots.ts';
 import { type Backend, backendsOf } from '../git/used.ts';
-import { FILE_CHUNK_BYTES } from '../link/limits.ts';
+import { FILE_CHUNK_BYTES, SMALL_FILE_BYTES } from '../link/limits.ts';
 import type { ParamsOf, ResultOf } from '../link/peer.ts';
 import type { JobRequests, Manifest } from '../link/protocol.ts';
 import { fileRoots } from '../runtime/roots.ts';
@@ -80,6 +80,15 @@ export class FileServer {
     return null;
   }
 
+  async readMany({ paths, ...place }: ParamsOf<JobRequests, 'files.readMany'>): Promise<(Uint8Array | null)[]> {
+    const contents = [];
+    for (const path of paths) {
+      const part = await this.read({ ...place, path, offset: 0 }).catch(() => null);
+      contents.push(part && part.size <= SMALL_FILE_BYTES && part.size === part.data.length ? part.data : null);
+    }
+    return contents;
+  }
+
   stop(): void {
     this.#helper.stop();
   }
@@ -91,31 +100,30 @@ export class FileServer {
   async #readRoots({ saltenv, path }: Wanted, offset: number): Promise<Part> {
     const file = this.#roots.find(saltenv, path);
     if (!file) return null;
-    return withFile(file.localPath(), async (handle) => {
-      const data = await readPart(handle, file.size, offset);
-      const stats = await handle.stat();
-      // If it changed under the read, the minion sees no data short of the size, and starts again.
-      const isSteady = versionOf(stats) === versionOf(file.stats);
-      return { data: isSteady ? data : Buffer.alloc(0), size: stats.size, version: versionOf(stats) };
-    });
+    const { data, stats } = await readPart(file.localPath(), file.size, offset);
+    // If it changed under the read, the minion sees no data short of the size, and starts again.
+    const isSteady = versionOf(stats) === versionOf(file.stats);
+    return { data: isSteady ? data : Buffer.alloc(0), size: stats.size, version: versionOf(stats) };
   }
 
   async #readGit(wanted: Wanted, offset: number): Promise<Part> {
     const file = await this.#helper.request('files.unpack', this.#pinned(wanted));
     if (!file) return null;
-    const data = await withFile(file.path, (handle) => readPart(handle, file.size, offset));
+    const { data } = await readPart(file.path, file.size, offset);
     // It is named after its content, so another master can carry on in the middle of it.
     return { data, size: file.size, version: basename(file.path) };
   }
 }
 
-async function withFile<T>(path: string, use: (handle: FileHandle) => Promise<T>): Promise<T> {
-  const handle = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  return use(handle).finally(() => handle.close());
-}
-
-async function readPart(handle: FileHandle, size: number, offset: number): Promise<Buffer> {
+/** A small part is read at once: four trips through the thread pool would cost several times as much. */
+async function readPart(path: string, size: number, offset: number): Promise<{ data: Buffer; stats: Stats }> {
   const buffer = Buffer.alloc(Math.max(0, Math.min(FILE_CHUNK_BYTES, size - offset)));
-  const { bytesRead } = await handle.read(buffer, 0, buffer.length, offset);
-  return buffer.subarray(0, bytesRead);
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const range = [descriptor, buffer, 0, buffer.length, offset] as const;
+    const length = buffer.length <= SMALL_FILE_BYTES ? readSync(...range) : (await promisify(read)(...range)).bytesRead;
+    return { data: buffer.subarray(0, length), stats: fstatSync(descriptor) };
+  } finally {
+    closeSync(descriptor);
+  }
 }

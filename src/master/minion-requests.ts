@@ -58,6 +58,7 @@ export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Han
     'files.manifest': ({ saltenv }) => files.manifest(saltenv),
     'files.hash': (file) => files.hash(file),
     'files.read': (request) => files.read(request),
+    'files.readMany': (request) => files.readMany(request),
     async 'event.send'({ id: eventId, tag, data, jid }) {
       if (!mayUseTag(id, tag))
         throw new BrineError('permission.denied', `a minion may not send an event tagged '${tag}'`);

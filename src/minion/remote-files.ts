@@ -2,6 +2,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import {
   closeSync,
+  existsSync,
   mkdirSync,
   openSync,
   readdirSync,
@@ -19,11 +20,13 @@ import type { ParamsOf, Requester } from '../link/peer.ts';
 import type { JobRequests, Manifest } from '../link/protocol.ts';
 import { readChunks } from '../system/atomic.ts';
 import { BrineError } from '../system/failure.ts';
+import { ReadAhead } from './read-ahead.ts';
 
 interface Environment {
   readonly listing: FileListing;
   readonly entries: ReadonlyMap<string, Manifest['files'][number]>;
   readonly revision: string | undefined;
+  readonly ahead: ReadAhead;
 }
 
 type Wanted = ParamsOf<JobRequests, 'files.hash'>;
@@ -51,10 +54,10 @@ export class RemoteFiles implements FileClient {
   }
 
   find(saltenv: string, path: string): MaybePromise<ServedFile | undefined> {
-    return andThen(this.#environment(saltenv), ({ entries, revision }) => {
+    return andThen(this.#environment(saltenv), ({ entries, revision, ahead }) => {
       const entry = entries.get(normalizeServedPath(path) ?? '');
       if (entry && !this.#files.has(entry))
-        this.#files.set(entry, this.#served({ saltenv, path: entry[0], revision }, entry));
+        this.#files.set(entry, this.#served({ saltenv, path: entry[0], revision }, entry, ahead));
       return entry && this.#files.get(entry);
     });
   }
@@ -66,7 +69,9 @@ export class RemoteFiles implements FileClient {
       const { files, symlinks, revision, warnings = [], ...folders } = manifest;
       for (const warning of warnings) this.warn(warning);
       const listing = { ...folders, files: files.map(([path]) => path), symlinks: new Map(symlinks) };
-      const environment = { listing, revision, entries: new Map(files.map((entry) => [entry[0], entry])) };
+      const readMany = (paths: string[]) => this.request('files.readMany', { saltenv, revision, paths });
+      const ahead = new ReadAhead(files, readMany, (hash) => existsSync(join(this.cacheFolder, hash)));
+      const environment = { listing, revision, ahead, entries: new Map(files.map((entry) => [entry[0], entry])) };
       this.#environments.set(saltenv, environment);
       return environment;
     });
@@ -75,43 +80,63 @@ export class RemoteFiles implements FileClient {
     return fetched;
   }
 
-  #served(file: Wanted, [path, size, mode, listedHash]: Manifest['files'][number]): ServedFile {
+  #served(file: Wanted, entry: Manifest['files'][number], ahead: ReadAhead): ServedFile {
+    const [path, size, mode, listedHash] = entry;
     let [hash, local]: [string | null, string | undefined] = [listedHash, undefined];
     const currentHash = () =>
       hash ?? this.request('files.hash', file).then((found) => (hash = found ?? vanished(path)));
     const fetch = async () => {
+      const content = await ahead.take(entry);
       // The file may have changed on the master since the manifest; from here on the job sees what it really got.
-      hash = await this.#download(file);
+      hash = await this.#keep(async (draft) => {
+        if (!content || !listedHash) return this.#download(draft, file);
+        writeFileSync(draft, content, { mode: 0o600 });
+        return listedHash;
+      });
       return (local = join(this.cacheFolder, hash));
     };
     const localPath = () =>
       local ??
       andThen(currentHash(), (wanted) => (this.#holds(wanted) ? (local = join(this.cacheFolder, wanted)) : fetch()));
-    return { size, mode, hash: currentHash, localPath, read: () => andThen(localPath(), (each) => readFileSync(each)) };
+    const read = () =>
+      (hash !== null && this.#cached(hash)) ||
+      andThen(local ?? (hash ? fetch() : localPath()), (each) => readFileSync(each));
+    return { size, mode, hash: currentHash, localPath, read };
   }
 
   /** Content is checked when it is used and so need not be synced when it is written. */
   #holds(hash: string): boolean {
     const file = join(this.cacheFolder, hash);
-    const size = statSync(file, { throwIfNoEntry: false })?.size;
-    if (size === undefined) return false;
+    if (!existsSync(file)) return false;
     const digest = createHash('sha256');
-    for (const chunk of size < 1 << 20 ? [readFileSync(file)] : readChunks(file)) digest.update(chunk);
+    for (const chunk of readChunks(file)) digest.update(chunk);
     return digest.digest('hex') === hash;
   }
 
-  async #download(file: Wanted): Promise<string> {
-    mkdirSync(this.cacheFolder, { recursive: true, mode: 0o700 });
+  #cached(hash: string): Buffer | undefined {
+    const file = `${this.cacheFolder}/${hash}`;
+    const content = existsSync(file) ? readFileSync(file) : undefined;
+    return content && createHash('sha256').update(content).digest('hex') === hash ? content : undefined;
+  }
+
+  /** `write` fills the draft, and returns its hash. */
+  async #keep(write: (draft: string) => Promise<string>): Promise<string> {
+    if (!existsSync(this.cacheFolder)) mkdirSync(this.cacheFolder, { recursive: true, mode: 0o700 });
     const draft = join(this.cacheFolder, randomUUID());
     try {
-      for (let attempt = 0; attempt < DOWNLOAD_ATTEMPTS; attempt++) {
-        const hash = await this.#copyTo(draft, file);
-        if (hash === undefined) continue;
-        renameSync(draft, join(this.cacheFolder, hash));
-        return hash;
-      }
-    } finally {
+      const hash = await write(draft);
+      renameSync(draft, join(this.cacheFolder, hash));
+      return hash;
+    } catch (error) {
       rmSync(draft, { force: true });
+      throw error;
+    }
+  }
+
+  async #download(draft: string, file: Wanted): Promise<string> {
+    for (let attempt = 0; attempt < DOWNLOAD_ATTEMPTS; attempt++) {
+      const hash = await this.#copyTo(draft, file);
+      if (hash !== undefined) return hash;
     }
     throw new BrineError(
       'source.unreachable',
