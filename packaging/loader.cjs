@@ -27,12 +27,14 @@ function holdOptimiser() {
   };
 }
 
+/** V8 checks too little: code that was compiled by another build of Node, or for another processor, can crash it. */
+exports.runtime = `${process.version} ${process.versions.v8} ${process.platform} ${process.arch}`;
+
 /** `read(start, length)` gives bytes of the pack, and `dist` is where the chunks believe that they are. */
 exports.loaderOver = (read, dist, requireOutside) => {
   const indexLength = read(0, INDEX_LENGTH_BYTES).readUInt32LE();
   const index = JSON.parse(read(INDEX_LENGTH_BYTES, indexLength).toString());
-  // V8 would refuse the compiled code of another version, but only after it had been read.
-  const hasCompiledCode = index.v8 === process.versions.v8;
+  const hasCompiledCode = index.runtime === exports.runtime;
   const loaded = new Map();
   let loading = (work) => work();
 

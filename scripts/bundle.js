@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 
 import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { noticesFor } from './notices.js';
 import { asFunction, packOf } from './pack.js';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
@@ -45,6 +46,7 @@ export async function bundleInto(folder, overrides) {
     'package.json': '{ "type": "commonjs" }\n',
     'loader.js': readFileSync(join(root, 'packaging/loader.cjs')),
     'brine.pack': pack,
+    'licences.txt': noticesFor(metafile),
     ...Object.fromEntries(entries.map((name) => [name, starter(name)])),
     [LIBRARY]: `const library = ${starter(LIBRARY)}${exported.join('')}`,
   };

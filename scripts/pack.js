@@ -5,6 +5,7 @@ import { posix } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { init, parse } from 'es-module-lexer';
+import { runtime } from '../packaging/loader.cjs';
 
 await init;
 const require = createRequire(import.meta.url);
@@ -88,7 +89,7 @@ export function packOf(sources) {
     parts.push(source, code);
     start += source.length + code.length;
   }
-  const index = Buffer.from(JSON.stringify({ v8: process.versions.v8, chunks }));
+  const index = Buffer.from(JSON.stringify({ runtime, chunks }));
   const indexLength = Buffer.alloc(4);
   indexLength.writeUInt32LE(index.length);
   return Buffer.concat([indexLength, index, ...parts]);

@@ -1,27 +1,20 @@
 // Puts the bundle inside a copy of Node. packaging/single-main.cjs loads it from there.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { inject } from 'postject';
 import { bundle, root } from './bundle.js';
+import { noticesFor } from './notices.js';
 
 export const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 const FUSE = 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2';
 
-function noticesFor(inputs) {
-  const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
-  const ofPackage = (folder) => {
-    const { name, version, license } = JSON.parse(readFileSync(join(root, folder, 'package.json'), 'utf8'));
-    const file = readdirSync(join(root, folder)).find((each) => /^licen[cs]e/i.test(each));
-    return `${name} ${version}\n\n${file ? readFileSync(join(root, folder, file), 'utf8') : license}`;
-  };
-  const ofNode = ['../LICENSE', '../share/doc/nodejs/LICENSE', '../share/doc/nodejs/copyright']
+function nodeNotice() {
+  const file = ['../LICENSE', '../share/doc/nodejs/LICENSE', '../share/doc/nodejs/copyright']
     .map((path) => join(dirname(process.execPath), path))
     .find((path) => existsSync(path));
-  const node = `Node.js ${process.version}\n\n${ofNode ? readFileSync(ofNode, 'utf8') : 'https://github.com/nodejs/node/blob/main/LICENSE'}`;
-  const texts = [readFileSync(join(root, 'LICENSE'), 'utf8'), node, ...[...packages].sort().map(ofPackage)];
-  return texts.join(`\n${'-'.repeat(80)}\n`);
+  return `Node.js ${process.version}\n\n${file ? readFileSync(file, 'utf8') : 'https://github.com/nodejs/node/blob/main/LICENSE'}`;
 }
 
 export async function buildSingle(out, scratch) {
@@ -53,6 +46,6 @@ export async function buildSingle(out, scratch) {
   chmodSync(executable, 0o755);
   await inject(executable, 'NODE_SEA_BLOB', readFileSync(join(scratch, 'blob')), { sentinelFuse: FUSE });
   const notices = `${executable}.licences.txt`;
-  writeFileSync(notices, noticesFor(Object.keys(metafile.inputs)));
+  writeFileSync(notices, noticesFor(metafile, nodeNotice()));
   return { executable, notices };
 }

@@ -201,12 +201,16 @@ export function isSettingName(name: string): name is SettingName {
   return Object.hasOwn(SETTINGS, name);
 }
 
+/** By the setting's name, or by a login in a URL. */
+const MAY_BE_SECRET = /^\S*pass(word|phrase)|:\/\/.*@/s;
+
 /** A setting from `opts`, or its default where it is absent or None. */
 export function setting<Name extends SettingName>(opts: Dict, name: Name): SettingValue<Name> {
   const definition: Setting<unknown> = SETTINGS[name];
   const given = opts.get(name) ?? definition.fallback;
   const value = definition.read(given);
   if (value !== undefined) return value as SettingValue<Name>;
-  const found = typeof given === 'string' || isNumber(given) ? `'${str(given)}'` : `a ${typeName(given)}`;
+  const isShown = (typeof given === 'string' || isNumber(given)) && !MAY_BE_SECRET.test(`${name} ${str(given)}`);
+  const found = isShown ? `'${str(given)}'` : `a ${typeName(given)}`;
   throw new BrineError('config.invalid', `the setting '${name}' must be ${definition.expects}, not ${found}`);
 }

@@ -68,6 +68,9 @@ function plainFolder(given: string, place: string): string {
 
 function remoteAt<O extends Omit<Remote, 'url' | 'ca_bundle'>>(address: string, options: O, opts: Dict, place: string) {
   const { url, login } = takeLogin(address.trim());
+  // Git would take it for a path or a host, and every message about it would show the login.
+  if (/.https?:\/\/[^/]*@/is.test(url))
+    throw invalid(place, "the address of a git remote has something before its 'http'");
   if (!/^[^-]/.test(url) || /\p{Cc}/u.test(url)) throw invalid(place, `'${url}' is not the address of a git remote`);
   const password = login?.password || options.password || '';
   const user = login?.user || options.user;

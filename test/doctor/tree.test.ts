@@ -147,6 +147,15 @@ reactor: #! mistake salt://gone.sls
   await expectMarked({ 'etc/master': master, 'salt/_pillar/own.py': 'def ext_pillar(): pass' }, { roles: ['master'] });
 });
 
+test('an external pillar that would stop every run is a mistake', async () => {
+  const master = `ext_pillar: #! mistake 'SOURCE: ARGUMENTS'
+  - git main /srv/a
+  - git:
+    - main /srv/b:
+      - rot: pillar #! mistake Did you mean 'root'?`;
+  await expectMarked({ 'etc/master': master }, { roles: ['master'] });
+});
+
 test("a tree's own code counts, and its imports are checked", async () => {
   await expectMarked({
     'salt/_modules/shop_linux.py': `"""Unlike
@@ -269,6 +278,15 @@ describe('the command', () => {
     expect(stdout).toMatch(/\nClean: .* in 2 SLS files; 1 place not judged\.\n$/);
     expect([status, existsSync(join(root, 'ran'))]).toEqual([0, false]);
     expect(readdirSync(root, { recursive: true })).toEqual(before);
+  });
+
+  test('checks the options of git remotes, and does not call states clean that it has not seen', () => {
+    const root = scratch({ 'salt/_modules/a.py': '' });
+    const settings = `file_roots: {base: [${root}/salt]}\npillar_roots: {}\nfileserver_backend: [roots, gitfs]`;
+    writeFiles(root, { 'etc/minion': `${settings}\ngitfs_remotes:\n  - /a: [mountpont: x]` });
+    expect(doctor(root)).toMatchObject({ status: 1, stderr: expect.stringContaining('Git remotes are not fetched') });
+    writeFiles(root, { 'salt/a.sls': 'a: test.nop' });
+    expect(doctor(root)).toMatchObject({ status: 1, stdout: expect.stringContaining('minion:5: a git remote has no') });
   });
 
   test('fails for a finding, and for a folder without states', () => {

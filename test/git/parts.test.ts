@@ -74,6 +74,17 @@ test.for([
   expect(() => [gitfsRemotes(opts), pillarRemotes(opts)]).toThrow(message);
 });
 
+test.for([
+  'gitfs_remotes: https://me:hunter2@host/a',
+  'gitfs_remotes: [main https://me:hunter2@host/a]',
+  'gitfs_remotes: [git+https://hunter2@host/a]',
+  'ext_pillar: git main https://me:hunter2@host/a',
+  'ext_pillar: [git: [main main https://me:hunter2@host/a]]',
+])('a misplaced login is refused and not shown: %j', (text, context) => {
+  const read = () => [gitfsRemotes, pillarRemotes].map((remotesOf) => remotesOf(optsOf(scratch(context), text)));
+  expect(read).toThrow(/master:2: (?!.*hunter2)/);
+});
+
 test('a minion can name only commits that a master has served for that environment', () => {
   const commits = [['remote', 'a'.repeat(40)]];
   const revision = new Revisions('one').seal('base', commits);

@@ -63,7 +63,8 @@ export async function checkTree(request: TreeRequest): Promise<TreeReport> {
     new Reader(checker, pillarRoots(opts), hasGitPillar),
   ];
   const slsFiles = (await checkPillarTree(checker, pillar)) + (await checkStateTree(checker, states, pillar.scanned));
-  if (slsFiles + features.extensions.length === 0) {
+  // A folder of extensions alone can be judged, unless the states that use them are in git.
+  if (slsFiles === 0 && (states.isPartial || features.extensions.length === 0)) {
     const folders = [...setting(opts, 'file_roots').values()].flat().join(', ');
     const advice = states.isPartial
       ? 'Git remotes are not fetched: give the folder of a checkout.'

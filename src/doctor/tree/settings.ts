@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { expandGlob, hasWildcard } from '../../config/glob.ts';
 import { type Config, writtenSettings } from '../../config/load.ts';
 import { setting } from '../../config/settings.ts';
+import { gitfsRemotes, pillarRemotes } from '../../git/remotes.ts';
 import { str } from '../../lang/repr.ts';
 import { Dict } from '../../lang/values.ts';
 import { locationOf } from '../../lang/yaml/locations.ts';
@@ -26,7 +27,14 @@ export function checkConfig(checker: Checker, reader: Reader, config: Config): v
   for (const { name, reason, meant } of idleSettings(config))
     if (meant && !reason)
       findings.mistake(placeOf(name), 'misspelt setting', `'${name}' is not a setting. Did you mean '${meant}'?`);
-  for (const entry of setting(opts, 'ext_pillar').filter((each) => each instanceof Dict)) {
+  findings.attempt(placeOf('gitfs_remotes'), 'malformed git remote', () => gitfsRemotes(opts));
+  findings.attempt(placeOf('ext_pillar'), 'malformed git remote', () => pillarRemotes(opts));
+  for (const entry of setting(opts, 'ext_pillar')) {
+    if (!(entry instanceof Dict)) {
+      const form = "each item of 'ext_pillar' must have the form 'SOURCE: ARGUMENTS'";
+      findings.mistake(placeOf('ext_pillar'), 'malformed external pillar', form);
+      continue;
+    }
     for (const name of entry.keys()) {
       const place = locationOf(entry, name) ?? placeOf('ext_pillar');
       if (setting(opts, 'exclude_ext_pillar').includes(str(name))) continue;
