@@ -2,7 +2,7 @@
 import { BASE } from './place.ts';
 import { Shared, useShared } from './shared.ts';
 
-type Query = Readonly<Record<string, string | undefined>>;
+export type Query = Readonly<Record<string, string | undefined>>;
 
 export const address = new Shared(location.href);
 

@@ -1,5 +1,6 @@
 import { api } from '../lib/api.ts';
-import { isTargetKind, targetOf } from '../lib/command-line.ts';
+import { isTargetKind } from '../lib/command-line.ts';
+import { fleetSearch } from '../lib/fleet-search.ts';
 import { href, hrefWith, oneOf, useQuery } from '../lib/router.ts';
 import { counted, oneLine } from '../lib/text.ts';
 import { useDetails } from '../lib/use-details.ts';
@@ -105,8 +106,8 @@ export function Fleet() {
   const [query, change] = useQuery();
   const [text, kind] = [query.target ?? '', isTargetKind(query.kind) ? query.kind : 'compound'];
   const presence = oneOf(['connected', 'away'], query.presence);
-  const outcome = oneOf(['failed', 'succeeded', 'open', 'none'], query.last_run);
-  const wanted = { ...targetOf(text, kind), connected: presence && presence === 'connected', last_run: outcome };
+  const wanted = fleetSearch(query);
+  const outcome = wanted.last_run;
   const fleet = useLive(wanted, (signal) => api('searchFleet', wanted, { signal }), { everyMs: 3000, delayMs: 200 });
   const { data } = fleet;
   return (
@@ -120,9 +121,15 @@ export function Fleet() {
         )
       }
       actions={
-        <a class="button" href={href(['run'], { target: text || '*', kind: text && query.kind })}>
-          Run on {text ? 'this target' : 'all'}…
-        </a>
+        presence || outcome ? (
+          <a class="button" href={href(['run'], { listed: location.search.slice(1) })}>
+            Run on these…
+          </a>
+        ) : (
+          <a class="button" href={href(['run'], { target: text || '*', kind: text && query.kind })}>
+            Run on {text ? 'this target' : 'all'}…
+          </a>
+        )
       }
     >
       <div class="filters">

@@ -44,7 +44,10 @@ export function JobTable({
     <span class="dim">
       <Ago time={job.created_at} />
     </span>,
-    <span class="code">{oneLine(targetText(job))}</span>,
+    <span class="code">
+      {job.subset !== null && <span class="dim">{job.subset} of </span>}
+      {oneLine(targetText(job))}
+    </span>,
     oneLine(job.user),
     <span class="dim code">{job.jid}</span>,
   ];

@@ -29,7 +29,7 @@ const WHEN_EMPTY = {
 };
 const EFFECTS = {
   accept:
-    'Its holder will get the jobs and the pillar of this id. Compare the fingerprint with what brine-call --local key.finger prints on the minion.',
+    'Its holder will get the jobs and the pillar of this id. Compare the fingerprint with what this prints on the minion:',
   reject: 'Its holder is turned away until the key is accepted or deleted.',
   delete: 'A minion that is connected with it is cut off, and may offer it again.',
 };
@@ -55,6 +55,7 @@ function Question({ of: key, action, done, close }: { of: Key; action: Action; d
     >
       <Facts of={{ Fingerprint: <span class="code">{oneLine(fingerprint)}</span>, 'Offered from': oneLine(address) }} />
       <p class="dim">{EFFECTS[action]}</p>
+      {action === 'accept' && <code class="code">brine-call --local key.finger</code>}
     </Confirm>
   );
 }

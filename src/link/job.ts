@@ -66,6 +66,9 @@ export interface JobSpec {
   readonly arg: Value[];
   readonly tgt: Value;
   readonly tgtType: string;
+  /** As the master resolved the target. They are a record, and a submission has its own. */
+  readonly delimiter?: string | undefined;
+  readonly subset?: number | undefined;
   readonly user: string;
   /** How the user was let in, and from where. */
   readonly origin?: string | undefined;
@@ -99,6 +102,8 @@ export function encodeSpec(spec: JobSpec): Uint8Array {
       arg,
       tgt,
       tgt_type: tgtType,
+      delimiter: spec.delimiter,
+      subset: spec.subset,
       user,
       metadata,
       ...limits,
@@ -114,17 +119,19 @@ export function decodeSpec(bytes: Uint8Array): JobSpec {
   const fields = decodeDict(bytes);
   const field = (name: string) => fields.get(name) ?? null;
   const text = (name: string) => (fields.has(name) ? str(field(name)) : undefined);
-  const ms = (name: string) => (typeof field(name) === 'number' ? Number(field(name)) : undefined);
+  const number = (name: string) => (typeof field(name) === 'number' ? Number(field(name)) : undefined);
   const [fun, kwargs, payload] = [field('fun'), field('ret_kwargs'), field('payload')];
   return {
     fun: Array.isArray(fun) ? fun.map(str) : str(fun),
     arg: asList(field('arg')),
     tgt: field('tgt'),
     tgtType: str(field('tgt_type')),
+    delimiter: text('delimiter'),
+    subset: number('subset'),
     user: str(field('user')),
     metadata: field('metadata'),
-    deadlineMs: ms('deadline_ms'),
-    stallMs: ms('stall_ms'),
+    deadlineMs: number('deadline_ms'),
+    stallMs: number('stall_ms'),
     schedule: text('schedule'),
     payload: payload instanceof Uint8Array ? payload : undefined,
     origin: text('origin'),

@@ -98,9 +98,9 @@ export class JobService {
     vet?: Vet,
   ): Promise<(transaction: Transaction) => Promise<Submitted>> {
     const { idempotencyKey, delimiter, subset, parent, ttlMs: ttl, asker } = submission;
-    const spec = { ...decodeSpec(submission.spec), origin: asker?.origin };
+    const spec = { ...decodeSpec(submission.spec), origin: asker?.origin, delimiter, subset };
     requireNotBlacklisted(this.opts, spec);
-    const match = await resolveTarget(this.store.db, this.opts, { ...spec, delimiter });
+    const match = await resolveTarget(this.store.db, this.opts, spec);
     await vet?.(match.minions);
     return async (transaction) => {
       const { db, now } = transaction;

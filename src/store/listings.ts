@@ -23,8 +23,8 @@ export interface JobsWanted extends Page {
 }
 
 /** Newest first. */
-export function jobsPage(db: Db, { after, limit, fun, user, login, minion, status, since, until }: JobsWanted) {
-  let query = db.selectFrom('jobs').select(['jid', 'spec', 'created_at', 'batch_size', 'parent']);
+function jobsWanted(db: Db, { after, limit, fun, user, login, minion, status, since, until }: JobsWanted) {
+  let query = db.selectFrom('jobs');
   if (after !== undefined) query = query.where('jid', '<', after);
   if (user !== undefined) query = query.where('user_name', '=', user);
   if (login !== undefined) query = query.where('login', '=', login);
@@ -38,8 +38,24 @@ export function jobsPage(db: Db, { after, limit, fun, user, login, minion, statu
     if (status !== undefined) own = own.where('status', '=', status);
     query = query.where((where) => where.exists(own));
   }
-  return query.orderBy('jid', 'desc').limit(limit).execute();
+  return query.orderBy('jid', 'desc').limit(limit);
 }
+
+const LISTED = ['jid', 'spec', 'created_at', 'batch_size', 'parent'] as const;
+
+export const jobsPage = (db: Db, wanted: JobsWanted) => jobsWanted(db, wanted).select(LISTED).execute();
+
+export async function listedJobs(db: Db, jids: readonly string[]) {
+  return jids.length > 0
+    ? db.selectFrom('jobs').select(LISTED).where('jid', 'in', jids).orderBy('jid', 'desc').execute()
+    : [];
+}
+
+/** Says how much of a page is worth reading, since a job's arguments can take megabytes. */
+export const jobSizes = (db: Db, wanted: JobsWanted) =>
+  jobsWanted(db, wanted)
+    .select(['jid', sql<number>`length(spec)`.as('bytes')])
+    .execute();
 
 /** For each of these jobs, how many minions have each status. */
 export async function statusCounts(

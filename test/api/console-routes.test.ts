@@ -1,6 +1,8 @@
 // The routes that the console is built on, with a simulated fleet behind a real master.
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { test } from 'vitest';
+import { settlesTest } from '../../console/views/run/draft.ts';
+import { isDryRun } from '../../src/api/v1/state-runs.ts';
 import { EVERYTHING } from '../helpers/api.ts';
 import { startPostgres } from '../helpers/servers.ts';
 import { startSimulatedFleet } from '../helpers/simulated-fleet.ts';
@@ -100,6 +102,13 @@ test.concurrent.for(['SQLite', 'PostgreSQL'])("the console's routes, on %s", asy
     'state.show_sls': false,
   });
 
+  for (const { name, parameters } of functions.filter(({ has_dry_run }) => has_dry_run)) {
+    const places = parameters.filter(({ kind }) => kind === 'ordinary');
+    const byPosition = places.map((parameter) => parameter.name === 'test');
+    expect(isDryRun({ fun: name, arg: byPosition }), name).toBe(byPosition.includes(true));
+    expect(settlesTest(byPosition.map(String), parameters), name).toBe(byPosition.includes(true));
+  }
+
   // Neither counts nor outcomes tell of minions and jobs that are not the user's.
   const own = ids.filter((id) => id.startsWith('db-00'));
   expect(await ask('/fleet?last_run=none', undefined, bob)).toMatchObject({ ids: own, matched: 9 });
@@ -113,6 +122,19 @@ test.concurrent.for(['SQLite', 'PostgreSQL'])("the console's routes, on %s", asy
   expect(await ask('/preview', { target: 'db-00*', function: 'test.ping' }, bob)).toMatchObject({ refusal: null });
   expect((await ask('/keys', undefined, ann)).items).toMatchObject([{ may: ['reject'] }]);
   expect(await ask('/keys/counts', undefined, ann)).toMatchObject({ accepted: 1, pending: 0 });
+
+  // A subset is part of what a job is.
+  const submit = (more) =>
+    ops.send('POST', '/api/v1/jobs', { target: '*', function: 'test.ping', ...more }, { 'idempotency-key': 'canary' });
+  const canary = (await submit({ subset: 2 })).body.jid;
+  expect(await ask(`/jobs/${canary}`)).toMatchObject({ subset: 2, delimiter: null });
+  expect([(await submit({ subset: 2 })).body.jid, (await submit({})).status]).toEqual([canary, 409]);
+
+  // Large arguments end a page early, and the next one has the rest.
+  const heavy = { target: first.minions.queued[0], function: 'test.arg', args: ['x'.repeat(900_000)] };
+  for (let made = 0; made < 5; made++) await ask('/jobs', heavy);
+  const { items, next } = await ask('/jobs?function=test.arg');
+  expect([items.length, (await ask(`/jobs?function=test.arg&cursor=${next}`)).items.length]).toEqual([4, 1]);
 
   const html = await api.send('GET', '/console/jobs/anything');
   expect(html.headers.get('content-security-policy')).toMatch(

@@ -1,20 +1,21 @@
 import { useState } from 'preact/hooks';
 import { api, freshKey } from '../../lib/api.ts';
+import type { Board } from '../../lib/job-board.ts';
 import { countOf, OPEN, RETRIED } from '../../lib/jobs.ts';
 import { href, navigate } from '../../lib/router.ts';
 import { counted } from '../../lib/text.ts';
-import type { Counts, Job, Reply } from '../../lib/wire.ts';
+import type { Job, Reply } from '../../lib/wire.ts';
 import { Confirm } from '../../parts/dialog.tsx';
-import { draftFrom } from '../run/draft.ts';
+import { canApply, draftFrom } from '../run/draft.ts';
 
 interface Props {
   readonly job: Job;
   readonly command: Reply<'getJobCommand'>;
-  readonly counts: Counts;
+  readonly board: Board;
   readonly refresh: () => void;
 }
 
-export function Actions({ job, command, counts, refresh }: Props) {
+export function Actions({ job, command, board: { counts, ids }, refresh }: Props) {
   // A retry whose reply was lost is the same job when it is confirmed again.
   const [[asked, ask], [idempotencyKey]] = [useState<'cancel' | 'retry'>(), useState(freshKey)];
   const [{ jid }, open, failed] = [job, countOf(counts, OPEN), countOf(counts, RETRIED)];
@@ -24,14 +25,14 @@ export function Actions({ job, command, counts, refresh }: Props) {
     if (again.jid === null) throw new Error('none of those minions has an accepted key any more');
     navigate(href(['jobs', again.jid]));
   };
-  const canApply = command.is_dry_run && job.function !== 'state.test' && job.kwargs.test !== undefined;
+  const applies = canApply(job, command);
   return (
     <>
       {open > 0 && <button onClick={() => ask('cancel')}>Cancel…</button>}
       {failed > 0 && <button onClick={() => ask('retry')}>Retry failed…</button>}
-      {open === 0 && draftFrom(job, command) && (
-        <a class={canApply ? 'button primary' : 'button'} href={href(['run'], { [canApply ? 'apply' : 'again']: jid })}>
-          {canApply ? 'Apply…' : 'Run again…'}
+      {open === 0 && draftFrom(job, command, ids) && (
+        <a class={applies ? 'button primary' : 'button'} href={href(['run'], { [applies ? 'apply' : 'again']: jid })}>
+          {applies ? 'Apply…' : 'Run again…'}
         </a>
       )}
       {asked === 'cancel' && (

@@ -151,17 +151,22 @@ export function JobView({ jid }: { jid: string }) {
         </>
       }
       actions={
-        job && command && counts && <Actions job={job} command={command} counts={counts} refresh={live.refresh} />
+        job && command && live.data && <Actions job={job} command={command} board={live.data} refresh={live.refresh} />
       }
     >
       <Loaded live={about}>
-        {([{ user, origin, created_at, parent, batch_size, target_type, ...rest }, { is_dry_run }]) => (
+        {([
+          { user, origin, created_at, parent, batch_size, target_type, subset, delimiter, ...rest },
+          { is_dry_run },
+        ]) => (
           <>
             <Facts
               of={{
                 [target_type === 'glob' ? 'Target' : `Target (${oneLine(target_type)})`]: (
                   <span class="code">{oneLine(targetText(job!), 80)}</span>
                 ),
+                Delimiter: delimiter && <span class="code">{oneLine(delimiter, 20)}</span>,
+                Subset: subset && `${number(subset)} of those that matched`,
                 User: <span title={oneLine(origin ?? '')}>{oneLine(user)}</span>,
                 Submitted: <Ago time={created_at} />,
                 Batch: batch_size && `${number(batch_size)} at a time`,

@@ -15,23 +15,54 @@ export interface Draft {
   readonly ttl: number;
 }
 
-export const isTestWord = (word: string) => word.startsWith('test=');
+export const BLANK: Draft = { target: '', kind: 'compound', function: '', arguments: '', batch: '', ttl: USUAL_TTL };
 
-/** Undefined for a job that the form cannot describe. */
+/** A minion takes `Test=True` too. */
+const isTestWord = (word: string) => /^test=/i.test(word);
+
+/** Whether the arguments themselves say if it is a dry run, by name or by position. */
+export function settlesTest(words: readonly string[], parameters: readonly { name: string; kind: string }[]): boolean {
+  const position = parameters.filter(({ kind }) => kind === 'ordinary').findIndex(({ name }) => name === 'test');
+  const unnamed = words.filter((word) => !/^[\w.-]+=/.test(word));
+  return words.some(isTestWord) || (position >= 0 && unnamed.length > position);
+}
+
+/** Whether leaving out a named argument makes the job a real run. */
+export const canApply = (job: Job, { is_dry_run, words }: Reply<'getJobCommand'>) =>
+  is_dry_run && job.function !== 'state.test' && words?.some(isTestWord) === true;
+
+/** Undefined where an id has a character at which the form splits a list. */
+export const listTarget = (ids: readonly string[]) =>
+  ids.some((id) => /[\s,]/.test(id)) ? undefined : ({ kind: 'list', target: ids.join(',') } as const);
+
+/** Why the job's target, as the form would send it, is not where the job went. */
+export function narrowingOf({ subset, delimiter }: Job): string | undefined {
+  if (subset !== null) return `a subset of ${subset}`;
+  return delimiter !== null && delimiter !== ':' ? 'a delimiter of its own' : undefined;
+}
+
+function typableTarget(job: Job, minions: readonly string[]): Pick<Draft, 'kind' | 'target'> | undefined {
+  if (narrowingOf(job)) return listTarget(minions);
+  const { target_type: kind, target } = job;
+  if (kind === 'list')
+    return targetText(job) === '_master'
+      ? undefined
+      : listTarget(Array.isArray(target) ? target.map(String) : String(target).split(','));
+  const isTypable = typeof target === 'string' && target !== '' && target === target.trim() && !/[\r\n]/.test(target);
+  return isTypable && isTargetKind(kind) ? { kind, target } : undefined;
+}
+
+/** Undefined for a job that the form cannot describe. `minions` are those that it went to. */
 export function draftFrom(
   job: Job,
   { words, ttl, has_more_options }: Reply<'getJobCommand'>,
+  minions: readonly string[],
   isForReal = false,
 ): Draft | undefined {
-  const [kind, target] = [job.target_type, targetText(job)];
-  const isTypable =
-    kind === 'list'
-      ? !/\s/.test(target) && target !== '_master'
-      : typeof job.target === 'string' && target !== '' && target === target.trim() && !/[\r\n]/.test(target);
-  if (!words || has_more_options || !isTypable || !isTargetKind(kind)) return undefined;
+  const target = typableTarget(job, minions);
+  if (!words || has_more_options || !target) return undefined;
   return {
-    target,
-    kind,
+    ...target,
     function: String(job.function),
     arguments: typedWords(words.filter((word) => !(isForReal && isTestWord(word)))),
     batch: String(job.batch_size ?? ''),

@@ -11,7 +11,7 @@ const SHOWN = 30;
 /** Null while there is no target. */
 export type Preview = Reply<'previewJob'> | null;
 
-export function Matched({ live, everyOne }: { live: Live<Preview>; everyOne: string }) {
+export function Matched({ live, everyOne }: { live: Live<Preview>; everyOne: string | undefined }) {
   const { data } = live;
   return (
     <Panel

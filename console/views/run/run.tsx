@@ -6,13 +6,17 @@ import { counted, duration } from '../../lib/text.ts';
 import { useAction } from '../../lib/use-action.ts';
 import { useLive } from '../../lib/use-live.ts';
 import { Command } from '../../parts/command.tsx';
-import { Loaded, Loading, Problem } from '../../parts/notices.tsx';
+import { Loaded, Problem } from '../../parts/notices.tsx';
 import { Page } from '../../parts/page.tsx';
 import { TargetField } from '../../parts/target-field.tsx';
-import { type Draft, draftFrom, isTestWord, readDraft, USUAL_TTL } from './draft.ts';
+import { BLANK, type Draft, readDraft, settlesTest, USUAL_TTL } from './draft.ts';
 import { argumentSuggestions, Help, useDeclarations } from './help.tsx';
 import { Matched } from './preview.tsx';
+import { type Start, startFromFleet, startFromJob } from './start.ts';
 import { SuggestField } from './suggest.tsx';
+
+/** A longer one makes a URL that servers and proxies refuse. */
+const MAX_TARGET_IN_URL = 2000;
 
 const TTLS = new Map([
   [USUAL_TTL, '1 minute'],
@@ -21,7 +25,7 @@ const TTLS = new Map([
   [86_400, '24 hours'],
 ]);
 
-function Form({ initial, startsForReal }: { initial: Draft; startsForReal: boolean }) {
+function Form({ initial, startsForReal = false, note }: Start) {
   const [[draft, setDraft], [isForReal, setForReal], [, changeQuery]] = [
     useState(initial),
     useState(startsForReal),
@@ -31,12 +35,12 @@ function Form({ initial, startsForReal }: { initial: Draft; startsForReal: boole
     const changed = { ...draft, ...changes };
     setDraft(changed);
     // Arguments can be secrets, so they stay out of the URL and the browser's history.
-    const isShort = changed.target.length < 2000;
+    const isShort = changed.target.length < MAX_TARGET_IN_URL;
     changeQuery({ target: isShort ? changed.target : '', kind: changed.kind, function: changed.function });
   };
   const [{ request: typed, words, problems }, fun] = [readDraft(draft), draft.function.trim()];
   const help = useDeclarations(fun);
-  const offersDryRun = help.declaration?.has_dry_run === true && !words.some(isTestWord);
+  const offersDryRun = help.declaration?.has_dry_run === true && !settlesTest(words, help.declaration.parameters);
   const isDryRun = offersDryRun && !isForReal;
   const request: Request | undefined = typed && { ...typed, words: isDryRun ? [...words, 'test=True'] : words };
 
@@ -79,6 +83,7 @@ function Form({ initial, startsForReal }: { initial: Draft; startsForReal: boole
           <div>
             <label for="target">Target</label>
             <TargetField target={draft.target} kind={draft.kind} change={change} />
+            {note && draft.target === initial.target && <p class="dim remark">{note}</p>}
           </div>
           <div>
             <label for="function">Function</label>
@@ -149,43 +154,36 @@ function Form({ initial, startsForReal }: { initial: Draft; startsForReal: boole
         </form>
       </div>
       <div>
-        <Matched live={preview} everyOne={href(['fleet'], { target: draft.target, kind: draft.kind })} />
+        <Matched
+          live={preview}
+          everyOne={
+            draft.target.length < MAX_TARGET_IN_URL
+              ? href(['fleet'], { target: draft.target, kind: draft.kind })
+              : undefined
+          }
+        />
         <Help typed={fun} of={help} />
       </div>
     </div>
   );
 }
 
-function FromJob({ jid, isForReal }: { jid: string; isForReal: boolean }) {
-  const live = useLive(
-    jid,
-    async (signal) => {
-      const draft = draftFrom(
-        await api('getJob', { jid }, { signal }),
-        await api('getJobCommand', { jid }, { signal }),
-        isForReal,
-      );
-      if (draft) return draft;
-      throw new ApiError(400, 'that job has options or arguments that this form cannot hold');
-    },
-    { everyMs: Infinity },
-  );
-  return live.isCurrent ? (
-    <Loaded live={live}>{(draft) => <Form initial={draft} startsForReal={isForReal} />}</Loaded>
-  ) : (
-    <Loading />
-  );
+function Prefilled({ read }: { read: (signal: AbortSignal) => Promise<Start> }) {
+  const live = useLive('start', read, { everyMs: Infinity });
+  return <Loaded live={live}>{(start) => <Form {...start} />}</Loaded>;
 }
 
 export function Run() {
-  const [{ again, apply, target = '', kind, function: fun = '' }] = useQuery();
-  const [jid, blank] = [apply ?? again, { target, function: fun, arguments: '', batch: '', ttl: USUAL_TTL }];
+  const [{ again, apply, listed, target = '', kind, function: fun = '' }] = useQuery();
+  const jid = apply ?? again;
   return (
     <Page title="Run">
       {jid ? (
-        <FromJob key={jid} jid={jid} isForReal={apply !== undefined} />
+        <Prefilled key={`${jid} ${apply}`} read={(signal) => startFromJob(jid, apply !== undefined, signal)} />
+      ) : listed ? (
+        <Prefilled key={listed} read={(signal) => startFromFleet(listed, signal)} />
       ) : (
-        <Form initial={{ ...blank, kind: isTargetKind(kind) ? kind : 'compound' }} startsForReal={false} />
+        <Form initial={{ ...BLANK, target, function: fun, kind: isTargetKind(kind) ? kind : 'compound' }} />
       )}
     </Page>
   );

@@ -1,6 +1,7 @@
 // Submitting, listing, cancelling and repeating jobs.
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod/mini';
+import type { Submission } from '../../client/control-api.ts';
 import {
   about,
   anyDict,
@@ -16,12 +17,14 @@ import { parseArguments } from '../../lang/command-line.ts';
 import { str } from '../../lang/repr.ts';
 import { asList, Dict, dict, equals } from '../../lang/values.ts';
 import { decodeDict, encodeValue } from '../../link/codec.ts';
-import { decodeSpec, FINAL_STATUSES, jidSchema, masterSpec, OPEN_STATUSES } from '../../link/job.ts';
+import { decodeSpec, FINAL_STATUSES, jidSchema, type JobSpec, masterSpec, OPEN_STATUSES } from '../../link/job.ts';
 import { statusesOn } from '../../store/job-views.ts';
 import { jobRow } from '../../store/jobs.ts';
-import { jobsPage, statusCounts } from '../../store/listings.ts';
+import { jobSizes, listedJobs, statusCounts } from '../../store/listings.ts';
 import { HttpProblem } from '../problems.ts';
 import { type Call, count, cut, defineRoute, pageOf, paging, text, time } from './route.ts';
+
+const PAGE_BYTES = 4 << 20;
 
 export const statusSchema = z.enum([...OPEN_STATUSES, ...FINAL_STATUSES]);
 
@@ -39,6 +42,8 @@ const jobSchema = z.object({
   kwargs: anyDict,
   target: anyValue,
   target_type: z.string(),
+  delimiter: about('Between the keys of the target, if it was given.', z.nullable(z.string())),
+  subset: about('It went to at most this many of the minions that matched.', z.nullable(z.int())),
   user: z.string(),
   origin: about('How the user was let in, and from where.', z.nullable(z.string())),
   metadata: anyValue,
@@ -56,10 +61,20 @@ const submittedSchema = z.object({
 const ofJob = z.strictObject({ jid: jidSchema });
 const IDEMPOTENCY = { 'Idempotency-Key': 'A repeated request with the same key gets the same job, on any master.' };
 
-function jobOf(row: Awaited<ReturnType<typeof jobsPage>>[number], counts: Job['counts'] = {}): Job {
-  const { fun, arg, tgt, tgtType, user, origin = null, metadata } = decodeSpec(row.spec);
+function jobOf(row: Awaited<ReturnType<typeof listedJobs>>[number], counts: Job['counts'] = {}): Job {
+  const {
+    fun,
+    arg,
+    tgt,
+    tgtType,
+    user,
+    origin = null,
+    metadata,
+    delimiter = null,
+    subset = null,
+  } = decodeSpec(row.spec);
   const { jid, parent, batch_size } = row;
-  const call = { function: fun, ...splitArguments(arg), target: tgt, target_type: tgtType };
+  const call = { function: fun, ...splitArguments(arg), target: tgt, target_type: tgtType, delimiter, subset };
   return {
     jid,
     ...call,
@@ -87,10 +102,14 @@ function keyOf({ request }: Call<unknown, unknown>): string {
 }
 
 /** A key that was used for something else must not pass that job off as the one that was asked for. */
-async function requireSameJob(call: Call<unknown, unknown>, jid: string | null, spec: Uint8Array): Promise<void> {
+async function requireSameJob(
+  call: Call<unknown, unknown>,
+  jid: string | null,
+  { spec, delimiter, subset }: Pick<Submission, 'spec' | 'delimiter' | 'subset'>,
+): Promise<void> {
   if (jid === null || !call.request.headers['idempotency-key']) return;
-  const [stored, asked] = [(await readableJob(call, jid)).spec, spec].map(decodeSpec);
-  const essence = ({ fun, arg, tgt, tgtType } = stored!) => [fun, arg, tgt, tgtType];
+  const [stored, asked] = [decodeSpec((await readableJob(call, jid)).spec), { ...decodeSpec(spec), delimiter, subset }];
+  const essence = (job: JobSpec) => [job.fun, job.arg, job.tgt, job.tgtType, job.delimiter ?? null, job.subset ?? null];
   if (!equals(essence(stored), essence(asked)))
     throw new HttpProblem(409, `'Idempotency-Key' belongs to another job, ${jid}`);
 }
@@ -133,7 +152,7 @@ export const jobRoutes = {
         keyOf(call),
       );
       const { jid, minions, unknown, undecided } = await call.caller.control('job.submit', submission);
-      await requireSameJob(call, jid, submission.spec);
+      await requireSameJob(call, jid, submission);
       return { jid, minions, unknown, undecided };
     },
   }),
@@ -153,14 +172,14 @@ export const jobRoutes = {
       const { kind, function: fun, args = [], kwargs = new Dict() } = call.body;
       const spec = checkedSpec(masterSpec(`${kind}.${fun}`, joinArguments(args, kwargs), ''));
       const jid = await call.caller.control('run.submit', { spec, idempotencyKey: keyOf(call) });
-      await requireSameJob(call, jid, spec);
+      await requireSameJob(call, jid, { spec });
       return { jid };
     },
   }),
   listJobs: defineRoute({
     method: 'GET',
     path: '/jobs',
-    summary: 'The jobs that the user may read, newest first.',
+    summary: 'The jobs that the user may read, newest first. A page ends early where their arguments are large.',
     input: z.strictObject({
       function: z.optional(about('A `*` stands for any text.', text)),
       user: z.optional(text),
@@ -175,18 +194,15 @@ export const jobRoutes = {
       const { function: fun, user, minion, status, cursor: after, limit } = input;
       const [since, until] = [input.since, input.until].map((each) => (each === undefined ? each : Date.parse(each)));
       const login = permissions.readsAllJobs ? undefined : permissions.login;
-      const found = await jobsPage(store.db, {
-        fun,
-        user,
-        minion,
-        status,
-        since,
-        until,
-        login,
-        after,
-        limit: limit + 1,
-      });
-      const { rows, next } = cut(found, limit, ({ jid }) => jid);
+      const wanted = { fun, user, minion, status, since, until, login, after };
+      const sizes = await jobSizes(store.db, { ...wanted, limit: limit + 1 });
+      let total = 0;
+      const fitting = sizes.filter(({ bytes }) => (total += bytes) <= PAGE_BYTES).length;
+      const { rows: page, next } = cut(sizes, Math.max(1, Math.min(limit, fitting)), ({ jid }) => jid);
+      const rows = await listedJobs(
+        store.db,
+        page.map(({ jid }) => jid),
+      );
       const counts = await statusCounts(
         store.db,
         rows.map(({ jid }) => jid),

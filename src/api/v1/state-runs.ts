@@ -1,6 +1,7 @@
 // Reads state runs and the jobs that made them.
 import * as z from 'zod/mini';
 import { splitArguments } from '../../lang/arguments.ts';
+import { str } from '../../lang/repr.ts';
 import { Dict, isTruthy, type Value } from '../../lang/values.ts';
 import type { JobSpec } from '../../link/job.ts';
 import { isStateRun, milliseconds, type StateRow, stateRows } from '../../output/state-results.ts';
@@ -11,12 +12,22 @@ export const STATE_RUNS = ['state.apply', 'state.highstate', 'state.sls'];
 
 const DAY_MS = 86_400_000;
 /** Where `test` can be given by position. */
-const TEST_POSITION: Readonly<Record<string, number>> = { 'state.highstate': 0, 'state.sls': 1 };
+const TEST_POSITION: Readonly<Record<string, number>> = {
+  'state.highstate': 0,
+  'state.sls': 1,
+  'state.top': 1,
+  'state.high': 1,
+  'state.sls_id': 2,
+  'state.single': 2,
+};
 
 export function isDryRun({ fun, arg }: Pick<JobSpec, 'fun' | 'arg'>): boolean {
   if (typeof fun !== 'string' || !fun.startsWith('state.')) return false;
   const { args, kwargs } = splitArguments(arg);
-  return fun === 'state.test' || isTruthy(kwargs.get('test') ?? args[TEST_POSITION[fun] ?? -1] ?? null);
+  const given = kwargs.get('test') ?? args[TEST_POSITION[fun] ?? -1] ?? null;
+  // A minion takes `Test=True` too.
+  const isMisspelt = () => [...kwargs].some(([name, value]) => str(name).toLowerCase() === 'test' && isTruthy(value));
+  return fun === 'state.test' || (given === null ? isMisspelt() : isTruthy(given));
 }
 
 export interface TimedState extends StateRow {

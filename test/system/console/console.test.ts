@@ -192,6 +192,35 @@ test.concurrent('what minions and users wrote stays text, under a prefix', async
   await expect(page.evaluate((html) => (document.body.innerHTML = html), markup)).rejects.toThrow(/TrustedHTML/);
 });
 
+test.concurrent('a job that is run again goes no further than it did', async (t) => {
+  const { expect } = t;
+  const { api, master } = await startApi(t, { ids: ['web1', 'web2'], files: { 'salt/a.sls': 'a: test.nop' } });
+  const [ops, { page, mishaps }] = [await api.as('ops'), await open(t, `${api.url}/console`)];
+  await logIn(page);
+  const repeat = async (jid, link, button) => {
+    await page.goto(`${api.url}/console/jobs/${jid}`);
+    await follow(page, link);
+    await press(page, button);
+    await page.waitForURL(/jobs\/\d/);
+    return ops.ok('GET', `/api/v1/jobs/${jidOf(page)}`);
+  };
+  const words = ['a', 'Test=True', 'pillar={"n": "1"}'];
+  const canary = await ops.run({ target: '*', function: 'state.apply', words, subset: 1, batch: 1 });
+  const applied = await repeat(canary, 'Apply…', 'Apply on 1 minion');
+  expect(applied).toMatchObject({ target: Object.keys(await master.runner('jobs.status', canary)), batch_size: 1 });
+  expect([applied.args, applied.kwargs]).toEqual([['a'], { pillar: { n: '1' } }]);
+
+  const dry = await ops.run({
+    target: 'id|web2',
+    target_type: 'grain',
+    delimiter: '|',
+    function: 'state.sls',
+    words: ['a', 'True'],
+  });
+  expect(await repeat(dry, 'Run again…', 'Run on 1 minion')).toMatchObject({ target: ['web2'], args: ['a', true] });
+  expect(mishaps).toEqual([]);
+});
+
 test.concurrent('a large fleet is searched, followed and cancelled, and each user gets only their own', async (t) => {
   const [{ expect }, rows] = [t, rowsIn(t)];
   const users = { ops: EVERYTHING, ann: [{ 'db-00*': ['test.ping'] }], audit: ['@jobs'] };
@@ -219,6 +248,14 @@ test.concurrent('a large fleet is searched, followed and cancelled, and each use
   await page.getByText(`${failed + succeeded} of 1,000 finished`).waitFor();
   expect(await picture()).not.toBe(before);
   await page.getByText('pkg.locked in nginx').waitFor();
+
+  // What the fleet's filters leave is all that the form targets.
+  await page.goto(`${api.url}/console/fleet?last_run=failed`);
+  await follow(page, 'Run on these…');
+  await page.getByLabel('Function').fill('test.ping');
+  await page.getByRole('button', { name: `Run on ${failed} minions` }).waitFor();
+
+  await page.goto(`${api.url}/console/jobs/${jid}`);
   await press(page, 'Cancel…');
   await press(page.getByRole('dialog'), 'Cancel the job');
   await page.getByRole('link', { name: `${queued} cancelled` }).waitFor();
