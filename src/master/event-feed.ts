@@ -7,9 +7,10 @@ import { decodeDict, encodeValue } from '../link/codec.ts';
 import { decodeSpec, MASTER_ID, resultForEvent, shownArguments } from '../link/job.ts';
 import type { ParamsOf, ResultOf } from '../link/peer.ts';
 import { type EventRow, eventsAfter, firstEventSeq, lastEventSeq } from '../store/events.ts';
-import { answerOfEvent, jobSpec } from '../store/jobs.ts';
+import { jobSpec } from '../store/jobs.ts';
 import type { Db } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
+import { answerOfEvent } from '../store/stored-answers.ts';
 import { failureToDict, messageOf } from '../system/failure.ts';
 import { nextNews } from './waiting.ts';
 

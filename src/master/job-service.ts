@@ -8,7 +8,6 @@ import type { ParamsOf, ResultOf } from '../link/peer.ts';
 import { advanceBatch, neverStarted, settle } from '../store/assignments.ts';
 import { StoreUnavailable } from '../store/engine.ts';
 import {
-  answersAfter,
   assignmentsOf,
   countUnanswered,
   createJob,
@@ -21,6 +20,7 @@ import {
 import { absentAmong, describeAbsence, type Presence } from '../store/minions.ts';
 import type { Db } from '../store/schema.ts';
 import type { Store, Transaction } from '../store/store.ts';
+import { answersAfter } from '../store/stored-answers.ts';
 import { BrineError } from '../system/failure.ts';
 import { requireNotBlacklisted } from './access/blacklist.ts';
 import { resolveTarget } from './targeting.ts';

@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import type { Answer } from '../link/job.ts';
 import { type AssignmentKey, recordAnswer } from './assignments.ts';
 import { lastEventSeq } from './events.ts';
+import { prepared } from './prepared.ts';
 import { isCurrent } from './presence.ts';
 import { blobType, given, largeNumberAt, numberAt, textAt } from './sets.ts';
 import type { Transaction } from './store.ts';
@@ -43,6 +44,16 @@ export async function recordAnswers(transaction: Transaction, arrived: readonly 
   return receipts;
 }
 
+const selectUnusual = prepared(
+  (db, { keys }: { keys: string }) => sql<{ place: number }>`
+    select ${numberAt(0)} as place from ${given(db, keys)} where not exists (
+      select 1 from assignments
+      join jobs on jobs.jid = assignments.jid
+      join minions on minions.id = assignments.minion
+      where assignments.jid = ${textAt(1)} and minion = ${textAt(2)} and status || '' in ('sent', 'running')
+        and batch_size is null and epoch = ${largeNumberAt(3)} and left_at is null)`,
+);
+
 /** The places, in order, of all but the first results on a current connection to an open job without batches. */
 async function findUnusual({ db }: Transaction, arrived: readonly ArrivedAnswer[]): Promise<number[]> {
   const seen = new Set<string>();
@@ -50,15 +61,26 @@ async function findUnusual({ db }: Transaction, arrived: readonly ArrivedAnswer[
     const isFirst = seen.size < seen.add(jid + minion).size;
     return [index, jid, minion, isFirst && isSimple(answer) ? epoch : null];
   });
-  const { rows } = await sql<{ place: number }>`
-    select ${numberAt(0)} as place from ${given(db, keys)} where not exists (
-      select 1 from assignments
-      join jobs on jobs.jid = assignments.jid
-      join minions on minions.id = assignments.minion
-      where assignments.jid = ${textAt(1)} and minion = ${textAt(2)} and status || '' in ('sent', 'running')
-        and batch_size is null and epoch = ${largeNumberAt(3)} and left_at is null)`.execute(db);
+  const rows = await selectUnusual(db, { keys: JSON.stringify(keys) });
   return rows.map(({ place }) => place).sort((left, right) => left - right);
 }
+
+const insertEvents = prepared(
+  (db, { table, now }: { table: string; now: number }) => sql`
+    insert into events (tag, at, jid, minion)
+    select 'salt/job/' || ${textAt(1)} || '/ret/' || ${textAt(2)}, cast(${now} as bigint), ${textAt(1)}, ${textAt(2)}
+    from ${given(db, table)}`,
+);
+
+const storeAnswers = prepared(
+  (db, { table, now, values, first }: { table: string; now: number; values: Buffer; first: number }) => sql`
+    update assignments set
+      status = ${textAt(3)}, retcode = ${numberAt(4)}, failure = ${textAt(5)}, outputter = ${textAt(6)},
+      value = substr(cast(${values} as ${blobType(db)}), ${numberAt(7)}, ${numberAt(8)}), value_bytes = ${numberAt(8)},
+      started_at = coalesce(started_at, sent_at, ${now}), finished_at = ${now}, journal = null,
+      event_seq = cast(${first} as bigint) + ${numberAt(0)}
+    from ${given(db, table)} where jid = ${textAt(1)} and minion = ${textAt(2)}`,
+);
 
 /** Does for each what `settle` would. Writers take turns, so their events get consecutive numbers. */
 async function recordUsual({ db, now, news }: Transaction, arrived: readonly ArrivedAnswer[]): Promise<void> {
@@ -79,18 +101,8 @@ async function recordUsual({ db, now, news }: Transaction, arrived: readonly Arr
       value.length,
     ];
   });
-  const [table, values] = [given(db, rows), Buffer.concat(arrived.map(({ answer }) => answer.value))];
-  await sql`
-    insert into events (tag, at, jid, minion)
-    select 'salt/job/' || ${textAt(1)} || '/ret/' || ${textAt(2)}, cast(${now} as bigint), ${textAt(1)}, ${textAt(2)}
-    from ${table}`.execute(db);
-  const first = (await lastEventSeq(db)) - arrived.length + 1;
-  await sql`
-    update assignments set
-      status = ${textAt(3)}, retcode = ${numberAt(4)}, failure = ${textAt(5)}, outputter = ${textAt(6)},
-      value = substr(cast(${values} as ${blobType(db)}), ${numberAt(7)}, ${numberAt(8)}), value_bytes = ${numberAt(8)},
-      started_at = coalesce(started_at, sent_at, ${now}), finished_at = ${now}, journal = null,
-      event_seq = cast(${first} as bigint) + ${numberAt(0)}
-    from ${table} where jid = ${textAt(1)} and minion = ${textAt(2)}`.execute(db);
+  const [table, values] = [JSON.stringify(rows), Buffer.concat(arrived.map(({ answer }) => answer.value))];
+  await insertEvents(db, { table, now });
+  await storeAnswers(db, { table, now, values, first: (await lastEventSeq(db)) - arrived.length + 1 });
   news.hasEvents = true;
 }

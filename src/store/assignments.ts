@@ -14,6 +14,7 @@ import {
 import { appendEvent } from './events.ts';
 import { jobSpec } from './jobs.ts';
 import { describeAbsence, presenceOf } from './minions.ts';
+import { prepared } from './prepared.ts';
 import type { Holder } from './presence.ts';
 import type { Db } from './schema.ts';
 import { given, largeNumberAt, textAt, UNSETTLED } from './sets.ts';
@@ -153,18 +154,21 @@ async function countFailures(db: Db, jid: string): Promise<number> {
   return (await failed.select((row) => row.fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
 }
 
-/** Commits `sent` for whatever is due to these connections, unless one has been superseded. Send only afterwards. */
-export async function claimDeliveries({ db, now }: Transaction, holders: readonly Holder[]): Promise<Delivery[]> {
-  const connections = holders.map(({ id, epoch }) => [id, epoch]);
-  // The sums keep the planner off the index by deadline, which holds every other minion's backlog.
-  const { rows } = await sql<Delivery>`
+// The expressions keep the planner off the index by deadline, which holds every other minion's backlog.
+const claim = prepared(
+  (db, { connections, now }: { connections: string; now: number }) => sql<Delivery>`
     update assignments
     set status = 'sent', sent_at = ${now}, journal = (select journal from minions where id = assignments.minion)
     where minion in (
       select minions.id from ${given(db, connections)} cross join minions
       where minions.id = ${textAt(0)} and epoch = ${largeNumberAt(1)} and left_at is null
     ) and ${UNSETTLED} and status || '' = 'queued' and not_before <= ${now} and start_by + 0 >= ${now}
-    returning jid, minion, start_by`.execute(db);
+    returning jid, minion, start_by`,
+);
+
+/** Commits `sent` for whatever is due to these connections, unless one has been superseded. Send only afterwards. */
+export async function claimDeliveries({ db, now }: Transaction, holders: readonly Holder[]): Promise<Delivery[]> {
+  const rows = await claim(db, { connections: JSON.stringify(holders.map(({ id, epoch }) => [id, epoch])), now });
   return rows.sort((left, right) => Number(left.jid > right.jid) - Number(left.jid < right.jid));
 }
 

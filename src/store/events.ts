@@ -1,11 +1,22 @@
 // The event log. Writers take turns, so sequence numbers commit in order and a reader's cursor never skips.
-import type { Selectable } from 'kysely';
+import type { Insertable, Selectable } from 'kysely';
 import type { Dict } from '../lang/values.ts';
 import { encodeValue } from '../link/codec.ts';
+import { prepared } from './prepared.ts';
 import type { Db, Schema } from './schema.ts';
 import type { Transaction } from './store.ts';
 
 type About = Partial<Pick<Schema['events'], 'origin' | 'jid' | 'minion'>>;
+
+const insertEvent = prepared((db, row: Insertable<Schema['events']>) =>
+  db
+    .insertInto('events')
+    .values(row)
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('seq'),
+);
+
+const selectLast = prepared((db) => db.selectFrom('events').select('seq').orderBy('seq', 'desc').limit(1));
 
 /** Returns its sequence number, or undefined if an event of that origin is there already. */
 export async function appendEvent(
@@ -15,17 +26,12 @@ export async function appendEvent(
   { origin = null, jid = null, minion = null }: About = {},
 ): Promise<number | undefined> {
   news.hasEvents = true;
-  const row = await db
-    .insertInto('events')
-    .values({ tag, at: now, origin, jid, minion, data: data && encodeValue(data) })
-    .onConflict((conflict) => conflict.doNothing())
-    .returning('seq')
-    .executeTakeFirst();
+  const [row] = await insertEvent(db, { tag, at: now, origin, jid, minion, data: data && encodeValue(data) });
   return row?.seq;
 }
 
 export async function lastEventSeq(db: Db): Promise<number> {
-  return (await db.selectFrom('events').select('seq').orderBy('seq', 'desc').limit(1).executeTakeFirst())?.seq ?? 0;
+  return (await selectLast(db, {}))[0]?.seq ?? 0;
 }
 
 export type EventRow = Selectable<Schema['events']>;

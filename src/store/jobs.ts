@@ -1,20 +1,12 @@
-// Creates jobs, and reads them and their answers back.
-import { type Selectable, sql } from 'kysely';
+// Creates jobs, reads them back, and prunes them.
+import { type Insertable, type Selectable, sql } from 'kysely';
 import { dict } from '../lang/values.ts';
-import {
-  type Answer,
-  encodeSpec,
-  type JobSpec,
-  jobTag,
-  MASTER_ID,
-  OPEN_STATUSES,
-  shownArguments,
-} from '../link/job.ts';
-import { MAX_RESULT_BYTES } from '../link/limits.ts';
+import { encodeSpec, type JobSpec, jobTag, MASTER_ID, OPEN_STATUSES, shownArguments } from '../link/job.ts';
 import { newJid } from '../system/jid.ts';
 import { oldestUnreadAt } from './cursors.ts';
 import { appendEvent } from './events.ts';
 import type { Presence } from './minions.ts';
+import { prepared } from './prepared.ts';
 import type { Db, Schema } from './schema.ts';
 import { given, numberAt, textAt } from './sets.ts';
 import { inChunks, type Transaction } from './store.ts';
@@ -45,6 +37,29 @@ export interface Batch {
   readonly maxFailures?: number | undefined;
 }
 
+const insertJob = prepared((db, row: Insertable<Schema['jobs']>) => db.insertInto('jobs').values(row));
+
+const insertAssignments = prepared(
+  (
+    db,
+    job: { jid: string; places: string; notBefore: number | null; startBy: number | null; isOfStates: number },
+  ) => sql`
+    insert into assignments (jid, minion, position, status, not_before, start_by, of_states)
+    select ${job.jid}, ${textAt(0)}, ${numberAt(1)}, 'queued', cast(${job.notBefore} as bigint),
+      cast(${job.startBy} as bigint), cast(${job.isOfStates} as integer)
+    from ${given(db, job.places)}`,
+);
+
+const selectLogin = prepared((db, { jid }: { jid: string }) =>
+  db.selectFrom('jobs').select('login').where('jid', '=', jid),
+);
+const selectSpec = prepared((db, { jid }: { jid: string }) =>
+  db.selectFrom('jobs').select('spec').where('jid', '=', jid),
+);
+const selectByKey = prepared((db, { key }: { key: string }) =>
+  db.selectFrom('jobs').select('jid').where('idempotency_key', '=', key),
+);
+
 /** The minions of a batch are left waiting; `advanceBatch` releases the first of them. */
 export async function createJob(transaction: Transaction, job: NewJob): Promise<string> {
   const { db, now, news } = transaction;
@@ -54,31 +69,24 @@ export async function createJob(transaction: Transaction, job: NewJob): Promise<
   const spec = { ...job.spec, origin };
   let jid = job.jid ?? newJid(now);
   while (await jobSpec(db, jid)) jid = newJid(now);
-  await db
-    .insertInto('jobs')
-    .values({
-      jid,
-      idempotency_key: idempotencyKey ?? null,
-      spec: encodeSpec(spec),
-      created_at: now,
-      ttl,
-      batch_size: batch?.size ?? null,
-      batch_wait: batch?.wait ?? 0,
-      failhard: batch?.failhard ? 1 : 0,
-      max_failures: batch?.maxFailures ?? null,
-      parent: parent ?? null,
-      depth: depth ?? cause?.depth ?? 0,
-      login: job.login ?? cause?.login ?? null,
-      ...listedAs(spec),
-    })
-    .execute();
+  await insertJob(db, {
+    jid,
+    idempotency_key: idempotencyKey ?? null,
+    spec: encodeSpec(spec),
+    created_at: now,
+    ttl,
+    batch_size: batch?.size ?? null,
+    batch_wait: batch?.wait ?? 0,
+    failhard: batch?.failhard ? 1 : 0,
+    max_failures: batch?.maxFailures ?? null,
+    parent: parent ?? null,
+    depth: depth ?? cause?.depth ?? 0,
+    login: job.login ?? cause?.login ?? null,
+    ...listedAs(spec),
+  });
   const [notBefore, startBy] = batch ? [null, null] : [now, now + ttl];
-  const places = minions.map((minion, position) => [minion, position]);
-  await sql`
-    insert into assignments (jid, minion, position, status, not_before, start_by, of_states)
-    select ${jid}, ${textAt(0)}, ${numberAt(1)}, 'queued', cast(${notBefore} as bigint), cast(${startBy} as bigint),
-      ${sql.lit(ofStates(spec))}
-    from ${given(db, places)}`.execute(db);
+  const places = JSON.stringify(minions.map((minion, position) => [minion, position]));
+  await insertAssignments(db, { jid, places, notBefore, startBy, isOfStates: ofStates(spec) });
   if (!batch) for (const minion of minions) news.deliveries.add(minion);
   if (isMinionsOwn) return jid;
   const { fun, arg, tgt, tgtType, user } = spec;
@@ -100,7 +108,7 @@ function listedAs({ fun, user }: JobSpec): Pick<Schema['jobs'], 'fun' | 'user_na
 }
 
 export async function jobLogin(db: Db, jid: string): Promise<string | null | undefined> {
-  return (await db.selectFrom('jobs').select('login').where('jid', '=', jid).executeTakeFirst())?.login;
+  return (await selectLogin(db, { jid }))[0]?.login;
 }
 
 export async function depthOf(db: Db, jid: string): Promise<number> {
@@ -112,12 +120,11 @@ export function jobRow(db: Db, jid: string) {
 }
 
 export async function jobByKey(db: Db, idempotencyKey: string): Promise<string | undefined> {
-  return (await db.selectFrom('jobs').select('jid').where('idempotency_key', '=', idempotencyKey).executeTakeFirst())
-    ?.jid;
+  return (await selectByKey(db, { key: idempotencyKey }))[0]?.jid;
 }
 
 export async function jobSpec(db: Db, jid: string): Promise<Uint8Array | undefined> {
-  return (await db.selectFrom('jobs').select('spec').where('jid', '=', jid).executeTakeFirst())?.spec;
+  return (await selectSpec(db, { jid }))[0]?.spec;
 }
 
 /** Newest first, read a page at a time. */
@@ -178,22 +185,26 @@ export function assignmentsOf(db: Db, jid: string) {
     .execute();
 }
 
+const selectOpenCount = prepared(
+  (_, { jid, limit }: { jid: string; limit: number }) => sql<{ count: number }>`
+    select count(*) as count
+    from (select 1 from assignments where jid = ${jid} and event_seq is null limit ${limit}) as open`,
+);
+
 /** How many assignments are unanswered, counting no further than `limit`. */
 export async function countUnanswered(db: Db, jid: string, limit: number): Promise<number> {
-  const { rows } = await sql<{ count: number }>`
-    select count(*) as count
-    from (select 1 from assignments where jid = ${jid} and event_seq is null limit ${sql.lit(limit)}) as open`.execute(
-    db,
-  );
-  return rows[0]?.count ?? 0;
+  return (await selectOpenCount(db, { jid, limit }))[0]?.count ?? 0;
 }
 
-/** The unanswered assignments whose minions are not connected. */
-export async function unansweredAway(db: Db, jid: string) {
-  const { rows } = await sql<Presence & Pick<AssignmentRow, 'status' | 'start_by'>>`
+const selectAway = prepared(
+  (_, { jid }: { jid: string }) => sql<Presence & Pick<AssignmentRow, 'status' | 'start_by'>>`
     select id, status, start_by, left_at, left_reason, last_seen from assignments cross join minions
-    where jid = ${jid} and event_seq is null and minions.id = minion and left_at is not null order by id`.execute(db);
-  return rows;
+    where jid = ${jid} and event_seq is null and minions.id = minion and left_at is not null order by id`,
+);
+
+/** The unanswered assignments whose minions are not connected. */
+export function unansweredAway(db: Db, jid: string) {
+  return selectAway(db, { jid });
 }
 
 /** How many minions have each status, and the first of those that have not answered, running ones first. */
@@ -211,76 +222,6 @@ export async function jobAtAGlance(db: Db, jid: string, limit: number) {
     .limit(limit)
     .execute();
   return { counts, open };
-}
-
-export interface StoredAnswer {
-  readonly minion: string;
-  readonly seq: number;
-  readonly startedAt: number | null;
-  readonly finishedAt: number;
-  readonly answer: Answer;
-}
-
-type AnswerRow = Pick<
-  AssignmentRow,
-  'minion' | 'event_seq' | 'started_at' | 'finished_at' | 'status' | 'retcode' | 'outputter' | 'failure' | 'value'
->;
-
-const PAGE_ROWS = 1000;
-const PAGE_BYTES = 4 << 20;
-
-/** The next answers in the order in which they were committed: a bounded page, but at least one if there is any. */
-export async function answersAfter(
-  db: Db,
-  jid: string,
-  cursor: number,
-): Promise<{ page: StoredAnswer[]; hasMore: boolean }> {
-  const read = async (valueBytes: number, count: number) => {
-    const { rows } = await sql<AnswerRow & { bytes: number }>`
-      select minion, event_seq, started_at, finished_at, status, retcode, outputter, failure, value_bytes as bytes,
-        case when value_bytes <= ${valueBytes} then value end as value
-      from assignments where jid = ${jid} and event_seq > ${cursor} order by event_seq limit ${count}`.execute(db);
-    return rows;
-  };
-  // Small values come at once. Large ones are read only when it is known how many of them fit.
-  const rows = await read(Math.floor(PAGE_BYTES / PAGE_ROWS), PAGE_ROWS);
-  let bytes = 0;
-  const fitting = rows.filter((row, index) => (bytes += row.bytes) <= PAGE_BYTES || index === 0);
-  const page = fitting.every(({ value }) => value !== null) ? fitting : await read(MAX_RESULT_BYTES, fitting.length);
-  return { page: page.map(storedAnswer), hasMore: rows.length === PAGE_ROWS || fitting.length < rows.length };
-}
-
-export async function* allAnswers(db: Db, jid: string): AsyncGenerator<StoredAnswer> {
-  for (let cursor = 0; ;) {
-    const { page, hasMore } = await answersAfter(db, jid, cursor);
-    yield* page;
-    if (!hasMore) return;
-    cursor = page.at(-1)?.seq ?? cursor;
-  }
-}
-
-/** Undefined once the job is pruned, or a later answer has replaced this one. */
-export async function answerOfEvent(db: Db, jid: string, seq: number): Promise<StoredAnswer | undefined> {
-  const row = await db
-    .selectFrom('assignments')
-    .selectAll()
-    .where('jid', '=', jid)
-    .where('event_seq', '=', seq)
-    .executeTakeFirst();
-  return row && storedAnswer(row);
-}
-
-function storedAnswer(row: AnswerRow): StoredAnswer {
-  const failure = row.failure === null ? undefined : (JSON.parse(row.failure) as Answer['failure']);
-  const [status, value] = [row.status as Answer['status'], row.value ?? new Uint8Array()];
-  const answer = { status, value, retcode: row.retcode ?? 1, failure, outputter: row.outputter ?? undefined };
-  return {
-    minion: row.minion,
-    seq: row.event_seq ?? 0,
-    startedAt: row.started_at,
-    finishedAt: row.finished_at ?? 0,
-    answer,
-  };
 }
 
 const PRUNE_JOBS = 20;

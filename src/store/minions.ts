@@ -4,6 +4,7 @@ import { type Selectable, sql } from 'kysely';
 import { type Dict, dict } from '../lang/values.ts';
 import { describeMoment } from '../system/time.ts';
 import { appendEvent } from './events.ts';
+import { prepared } from './prepared.ts';
 import { touchRoster } from './roster.ts';
 import type { Db, Schema } from './schema.ts';
 import { given, textAt } from './sets.ts';
@@ -96,15 +97,16 @@ export async function presenceOf(db: Db, ids: readonly string[]): Promise<Map<st
   return found;
 }
 
+const selectAbsent = prepared(
+  (db, { ids }: { ids: string }) => sql<Presence & { wanted: string }>`
+    select ${textAt(0)} as wanted, minions.id, left_at, left_reason, last_seen
+    from ${given(db, ids)} left join minions on minions.id = ${textAt(0)}
+    where minions.id is null or left_at is not null`,
+);
+
 /** Those of these that are not connected. One that is no longer accepted has null. */
 export async function absentAmong(db: Db, ids: readonly string[]): Promise<Map<string, Presence | null>> {
-  const { rows } = await sql<Presence & { wanted: string }>`
-    select ${textAt(0)} as wanted, minions.id, left_at, left_reason, last_seen
-    from ${given(
-      db,
-      ids.map((id) => [id]),
-    )} left join minions on minions.id = ${textAt(0)}
-    where minions.id is null or left_at is not null`.execute(db);
+  const rows = await selectAbsent(db, { ids: JSON.stringify(ids.map((id) => [id])) });
   return new Map(rows.map(({ wanted, ...presence }) => [wanted, presence.id === wanted ? presence : null]));
 }
 

@@ -1,5 +1,6 @@
 // This installation's minions, as a syndic tells its upper master of them.
 import { sql } from 'kysely';
+import { prepared } from './prepared.ts';
 import type { Db } from './schema.ts';
 import { inChunks, type Transaction } from './store.ts';
 
@@ -22,11 +23,15 @@ export async function touchRoster({ db }: Transaction, ids?: readonly string[]):
       .execute();
 }
 
+const changesAfter = prepared((db, { since }: { since: number }) =>
+  db.selectFrom('roster_changes').selectAll().where('seq', '>', since).orderBy('seq'),
+);
+
 /** The number of the last change, and the ids that have changed after `since`, or undefined if any may have. */
 export async function rosterChanges(db: Db, since: number | undefined): Promise<{ seq: number; ids?: string[] }> {
   const changes = db.selectFrom('roster_changes').selectAll();
   if (since === undefined) return { seq: (await changes.orderBy('seq', 'desc').limit(1).executeTakeFirst())?.seq ?? 0 };
-  const rows = await changes.where('seq', '>', since).orderBy('seq').execute();
+  const rows = await changesAfter(db, { since });
   const seq = rows.at(-1)?.seq ?? since;
   const isWhole = rows.length === seq - since && rows.every(({ minions }) => minions !== null);
   return isWhole ? { seq, ids: rows.flatMap(({ minions }) => minions?.split(',') ?? []) } : { seq };

@@ -2,15 +2,12 @@
 import { PostgresAdapter, sql } from 'kysely';
 import type { Db } from './schema.ts';
 
-type Row = readonly (string | number | null)[];
-
 const isPostgres = (db: Db) => db.getExecutor().adapter instanceof PostgresAdapter;
 
 export const blobType = (db: Db) => sql.raw(isPostgres(db) ? 'bytea' : 'blob');
 
-/** A table named `given`, whose fields `textAt` and `numberAt` read. */
-export function given(db: Db, rows: readonly Row[]) {
-  const json = JSON.stringify(rows);
+/** A table named `given`, from a JSON list of lists. `textAt` and `numberAt` read its fields. */
+export function given(db: Db, json: string) {
   return isPostgres(db) ? sql`json_array_elements(${json}::json) as given` : sql`json_each(${json}) as given`;
 }
 

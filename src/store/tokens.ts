@@ -1,5 +1,6 @@
 // Sessions and API tokens. Only their hashes are kept, so neither the database nor a backup lets anyone log in.
 import { createHash, randomBytes } from 'node:crypto';
+import { prepared } from './prepared.ts';
 import type { Db, Schema } from './schema.ts';
 import type { Transaction } from './store.ts';
 
@@ -32,8 +33,12 @@ function unexpired(db: Db, now: number) {
     .where((where) => where.or([where('expires_at', 'is', null), where('expires_at', '>', now)]));
 }
 
-export function findToken(db: Db, now: number, token: string): Promise<TokenRow | undefined> {
-  return unexpired(db, now).where('hash', '=', hashOf(token)).executeTakeFirst();
+const selectByHash = prepared((db, { now, hash }: { now: number; hash: string }) =>
+  unexpired(db, now).where('hash', '=', hash),
+);
+
+export async function findToken(db: Db, now: number, token: string): Promise<TokenRow | undefined> {
+  return (await selectByHash(db, { now, hash: hashOf(token) }))[0];
 }
 
 export function listTokens(db: Db, now: number): Promise<TokenRow[]> {

@@ -1,19 +1,20 @@
 // The shortcuts that a large fleet needs, each held to what the plain way gives.
 import fc from 'fast-check';
 import { Kysely } from 'kysely';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { Dict } from '../../src/lang/values.ts';
 import { encodeValue } from '../../src/link/codec.ts';
 import { resolveTarget } from '../../src/master/targeting.ts';
 import { recordAnswers } from '../../src/store/answers.ts';
 import * as machine from '../../src/store/assignments.ts';
-import { allAnswers, countUnanswered, createJob, unansweredAway } from '../../src/store/jobs.ts';
+import { countUnanswered, createJob, unansweredAway } from '../../src/store/jobs.ts';
 import { latestJobs } from '../../src/store/listings.ts';
 import { migrate } from '../../src/store/migrations.ts';
 import { absentAmong, enrolMinion, storeMinionData } from '../../src/store/minions.ts';
 import { isCurrent } from '../../src/store/presence.ts';
 import { touchRoster } from '../../src/store/roster.ts';
 import { hasUnclaimedRuns } from '../../src/store/runs.ts';
+import { allAnswers } from '../../src/store/stored-answers.ts';
 import { toValue } from '../helpers/context.ts';
 import { DATABASES, openStore } from '../helpers/stores.ts';
 
@@ -123,10 +124,14 @@ describe.for(Object.keys(DATABASES))('on %s', (name) => {
 test('no query of a job or a connection reads the whole history or backlog', async (t) => {
   const store = await openStore(t, (await DATABASES.SQLite(t))());
   const queries = [];
-  const spy = { transformQuery: ({ node }) => (queries.push(node), node), transformResult: ({ result }) => result };
-  await store.write(async (plain) => {
-    await sendJob(plain);
-    const transaction = { ...plain, db: plain.db.withPlugin(spy) };
+  const { prototype } = Object.getPrototypeOf(store.db.getExecutor().constructor);
+  const { executeQuery } = prototype;
+  await store.write(async (transaction) => {
+    await sendJob(transaction);
+    vi.spyOn(prototype, 'executeQuery').mockImplementation(function (query) {
+      queries.push(query);
+      return executeQuery.call(this, query);
+    });
     const { db } = transaction;
     const answer = { status: 'succeeded', retcode: 0, value: encodeValue(true) };
     await absentAmong(db, IDS);
@@ -136,10 +141,10 @@ test('no query of a job or a connection reads the whole history or backlog', asy
     await Promise.all([machine.dueDeliveries(transaction, 'm', 0), hasUnclaimedRuns(db), latestJobs(db, IDS, ['x'])]);
     await machine.reconcile(transaction, holders[2], new Set());
     await machine.abandonJobs(transaction, 'd', '');
+    vi.restoreAllMocks();
   });
   const steps = [];
-  for (const node of queries.splice(0)) {
-    const query = store.db.getExecutor().compileQuery(node, {});
+  for (const query of queries) {
     const { rows } = await store.db.executeQuery({ ...query, sql: `explain query plan ${query.sql}` });
     steps.push(...rows.map(({ detail }) => `${detail} in ${query.sql}`));
   }

@@ -4,8 +4,9 @@ import { fnmatch } from '../../lang/fnmatch.ts';
 import { str } from '../../lang/repr.ts';
 import { asList, Dict, dict, equals, type Value } from '../../lang/values.ts';
 import { decodeSpec, isReturn, type JobSpec, MASTER_ID, shownArguments } from '../../link/job.ts';
-import { allAnswers, assignmentsOf, recentJobs } from '../../store/jobs.ts';
+import { assignmentsOf, recentJobs } from '../../store/jobs.ts';
 import type { Db } from '../../store/schema.ts';
+import { allAnswers } from '../../store/stored-answers.ts';
 import { BrineError, failureToDict } from '../../system/failure.ts';
 
 const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
