@@ -3,7 +3,7 @@ import type { LookupAddress } from 'node:dns';
 import { once } from 'node:events';
 import { connect as connectTcp, isIP, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { connect as connectTls, type TLSSocket } from 'node:tls';
+import { connect as connectTls, createSecureContext, type SecureContext, type TLSSocket } from 'node:tls';
 import { errorCode, messageOf } from '../system/failure.ts';
 import type { Address } from './address.ts';
 import { tlsOptions } from './identity.ts';
@@ -96,8 +96,13 @@ export async function openTunnel(
   return stream;
 }
 
+/** Reading the key again would double the cost of each redial. */
+const contexts = new Map<string, SecureContext>();
+
 export async function secure(stream: Duplex, identity: string, signal: AbortSignal): Promise<TLSSocket> {
-  const tls = connectTls({ ...tlsOptions(identity), socket: stream }).on('error', () => {});
+  const options = tlsOptions(identity);
+  if (!contexts.has(identity)) contexts.set(identity, createSecureContext(options));
+  const tls = connectTls({ ...options, secureContext: contexts.get(identity), socket: stream }).on('error', () => {});
   await once(tls, 'secureConnect', { signal });
   return tls;
 }

@@ -31,6 +31,9 @@ export function peerKeyOf(socket: TLSSocket): PublicKey | undefined {
   return certificate && describe(certificate.publicKey);
 }
 
+/** From 3.5 on, OpenSSL's own choice resists quantum computers. Before, it may be P-384, at four times the cost of X25519. */
+const KEY_EXCHANGE = /^3\.[0-4]\./.test(process.versions.openssl) ? 'X25519:P-256' : 'auto';
+
 /** No authority vouches for either side: each checks the other's fingerprint after the handshake, and loads no roots. */
 export function tlsOptions(identity: string) {
   return {
@@ -38,6 +41,7 @@ export function tlsOptions(identity: string) {
     cert: identity,
     ca: [] as string[],
     minVersion: 'TLSv1.3',
+    ecdhCurve: KEY_EXCHANGE,
     rejectUnauthorized: false,
   } as const;
 }

@@ -22,7 +22,7 @@ export class Handshakes {
     private readonly warn: (message: string) => void,
     private readonly onSecure: (socket: TLSSocket, address: string) => void,
   ) {
-    // No minion resumes a session, and sealing a ticket for it would be half the cost of a handshake.
+    // No minion resumes a session, and sealing a ticket for it would be a quarter of the cost of a handshake.
     this.#secureContext = createSecureContext({ ...tlsOptions(identity), secureOptions: constants.SSL_OP_NO_TICKET });
   }
 
