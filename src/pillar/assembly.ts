@@ -4,7 +4,7 @@ import type { Context } from '../contract/context.ts';
 import { mergeDicts, updateDict } from '../lang/merge.ts';
 import { formatLocation, SourceError } from '../lang/source.ts';
 import { deepCopy, type Dict } from '../lang/values.ts';
-import { BrineError, messageOf } from '../system/failure.ts';
+import { BrineError, failureCodeOf, messageOf } from '../system/failure.ts';
 
 /** An error whose message holds names only, never content, so that a minion may read it. */
 export class PlainPillarError extends BrineError {
@@ -39,7 +39,8 @@ export class Assembly {
     } catch (error) {
       const full = `${what} failed: ${messageOf(error)}`;
       this.context.log.error(`Pillar of ${this.context.id}: ${full}`);
-      const isShown = error instanceof PlainPillarError || !setting(this.context.opts, 'pillar_safe_render_error');
+      const isPlain = error instanceof PlainPillarError || failureCodeOf(error) === 'extension.no_python';
+      const isShown = isPlain || !setting(this.context.opts, 'pillar_safe_render_error');
       const place =
         error instanceof SourceError ? formatLocation(error.location) : /^\S+:\d+(?=: )/.exec(messageOf(error))?.[0];
       this.errors.push(

@@ -2,10 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { withExtensions } from '../../src/extensions/index.ts';
 import { pythonSources } from '../../src/extensions/python/sources.ts';
 import { dumpLine, Lines, loadLine } from '../../src/extensions/python/wire.ts';
 import { repr } from '../../src/lang/repr.ts';
 import { Dict, float, int, tuple } from '../../src/lang/values.ts';
+import { compilePillar } from '../../src/pillar/compile.ts';
 import { isRunning, until } from '../helpers/processes.ts';
 import { synced } from './helpers.ts';
 
@@ -119,6 +121,22 @@ test('a missing interpreter is named, and matters only to Python', async () => {
   expect(await apply()).toEqual([expect.stringContaining('s.sls:1: it needs python3-absent')]);
   expect((await call('state.apply', ['s'])).code).toBe('extension.no_python');
   expect((await call('test.ping')).value).toBe(true);
+});
+
+test('a missing interpreter is named to the minion whose pillar needs it', async () => {
+  const { context } = await synced(
+    {
+      '_pillar/site.py': 'def ext_pillar(minion_id, pillar): return {}',
+      'top.sls': "base: {'*': [s]}",
+      's.sls': '#!py',
+    },
+    { opts: { extension_python: 'python3-absent', file_client: 'local', ext_pillar: [{ site: {} }] } },
+  );
+  const pillar = await withExtensions(context, (extended) => compilePillar(extended, {}));
+  expect(pillar.get('_errors')).toEqual([
+    expect.stringContaining('s.sls:1: it needs python3-absent, which is not installed'),
+    expect.stringContaining('site.py:1: it needs python3-absent, which is not installed'),
+  ]);
 });
 
 test('Python starts only for a call that may be its own', async () => {

@@ -54,6 +54,9 @@ test.concurrent("an operator's Python script drives the fleet", async (t) => {
 
   fleet.write({ 'real/salt/__init__.py': '' });
   expect((await master.command('brine-python', '--install', fleet.path('real'))).stderr).toContain("is not Brine's");
+  expect((await master.command('brine-python', '--python', 'absent', 'a.py')).stderr).toContain(
+    'absent is not installed',
+  );
 });
 
 describe.concurrent("a tree's own code", () => {

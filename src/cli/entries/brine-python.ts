@@ -7,7 +7,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Option } from 'commander';
 import { pythonSources } from '../../extensions/python/sources.ts';
-import { BrineError, messageOf } from '../../system/failure.ts';
+import { BrineError, errorCode, messageOf } from '../../system/failure.ts';
 import { type CommonFlags, EXIT, newCommand, runCommand } from '../command.ts';
 
 interface Flags extends CommonFlags {
@@ -44,7 +44,8 @@ async function runScript({ python, configDir }: Flags, words: string[]): Promise
     process.on('SIGINT', () => {});
     for (const signal of ['SIGTERM', 'SIGHUP'] as const) process.on(signal, () => child.kill(signal));
     const [status, signal] = (await once(child, 'exit').catch((error) => {
-      throw new BrineError('extension.no_python', `cannot start ${python}: ${messageOf(error)}`);
+      const reason = errorCode(error) === 'ENOENT' ? 'is not installed' : `cannot be started: ${messageOf(error)}`;
+      throw new BrineError('extension.no_python', `${python} ${reason}`);
     })) as [number | null, NodeJS.Signals];
     return status ?? 128 + constants.signals[signal];
   } finally {
