@@ -5,8 +5,9 @@ import { fleet } from './fleet.ts';
 import { largeFile, largeResults } from './large.ts';
 import { soak } from './soak.ts';
 import { states } from './states.ts';
+import { syndic } from './syndic.ts';
 
-const usual = { fleet, failover, backlog, results: largeResults, file: largeFile, states };
+const usual = { fleet, failover, backlog, results: largeResults, file: largeFile, states, syndic };
 const all = { ...usual, soak };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(usual);
 const unknown = names.find((name) => !Object.hasOwn(all, name));
