@@ -31,7 +31,10 @@ const word = (value: Json) => (typeof value === 'boolean' ? (value ? 'True' : 'F
 
 export const functionOf = (job: Job) => oneLine(String(job.function));
 
-export const argumentsOf = ({ args, kwargs }: Job) =>
-  oneLine([...args.map(word), ...Object.entries(kwargs).map(([name, value]) => `${name}=${word(value)}`)].join(' '));
+export const argumentsOf = ({ args, kwargs }: Job, length?: number) =>
+  oneLine(
+    [...args.map(word), ...Object.entries(kwargs).map(([name, value]) => `${name}=${word(value)}`)].join(' '),
+    length,
+  );
 
 export const targetText = ({ target }: Job) => (Array.isArray(target) ? target.map(plain).join(',') : plain(target));

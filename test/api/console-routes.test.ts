@@ -110,6 +110,9 @@ test.concurrent.for(['SQLite', 'PostgreSQL'])("the console's routes, on %s", asy
   }
 
   // Neither counts nor outcomes tell of minions and jobs that are not the user's.
+  const ofJob = ['statuses', 'digest', 'gists', 'command', `minions/${locked}/report`, `minions/${locked}/download`];
+  for (const path of ['cluster', 'keys/counts', ...ofJob.map((view) => `jobs/${jid}/${view}`)])
+    expect((await bob.send('GET', `/api/v1/${path}`)).status, path).toBe(403);
   const own = ids.filter((id) => id.startsWith('db-00'));
   expect(await ask('/fleet?last_run=none', undefined, bob)).toMatchObject({ ids: own, matched: 9 });
   expect((await ask(`/minions?ids=${own[0]},api-001`, undefined, bob)).items).toMatchObject([

@@ -6,9 +6,11 @@ import { argumentsOf, countOf, functionOf, OPEN, overallStatus, STATUSES, target
 import { href, hrefWith, oneOf, useQuery } from '../../lib/router.ts';
 import { counted, number, oneLine } from '../../lib/text.ts';
 import { useLive } from '../../lib/use-live.ts';
+import type { Job } from '../../lib/wire.ts';
 import { Loaded, Problem } from '../../parts/notices.tsx';
 import { Ago, Facts, Page, Panel, Tab } from '../../parts/page.tsx';
 import { Badge, Icon, MARKS, presentStatuses, StatusBar } from '../../parts/status.tsx';
+import { Value } from '../../parts/value.tsx';
 import { Actions } from './actions.tsx';
 import { Causes } from './causes.tsx';
 import { Changes } from './changes.tsx';
@@ -17,7 +19,20 @@ import { Grid } from './grid.tsx';
 import { Standings } from './standings.tsx';
 import { Timeline } from './timeline.tsx';
 
+const TITLE_ARGUMENTS = 80;
 const TABS = { minions: 'Minions', changes: 'Changes', timeline: 'Timeline' };
+
+/** A retry runs all of them, so what the title has no room for must be readable too. */
+function AllArguments({ of: job }: { of: Job }) {
+  if (!argumentsOf(job, TITLE_ARGUMENTS).endsWith('…')) return null;
+  return (
+    <details class="panel padded">
+      <summary>All arguments</summary>
+      {job.args.length > 0 && <Value of={job.args} />}
+      {Object.keys(job.kwargs).length > 0 && <Value of={job.kwargs} />}
+    </details>
+  );
+}
 
 function Progress({ jid, board }: { jid: string; board: Board }) {
   const [{ status }] = useQuery();
@@ -142,7 +157,7 @@ export function JobView({ jid }: { jid: string }) {
   const status = counts && overallStatus(counts);
   return (
     <Page
-      title={job ? `${functionOf(job)} ${argumentsOf(job)}`.trim() : 'Job'}
+      title={job ? `${functionOf(job)} ${argumentsOf(job, TITLE_ARGUMENTS)}`.trim() : 'Job'}
       trail={[['Jobs', href(['jobs'])]]}
       beside={
         <>
@@ -174,6 +189,7 @@ export function JobView({ jid }: { jid: string }) {
                 'Step of': parent && <a href={href(['jobs', parent])}>{parent}</a>,
               }}
             />
+            <AllArguments of={job!} />
             <Loaded live={live}>
               {(board) => (
                 <>

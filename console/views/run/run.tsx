@@ -40,6 +40,7 @@ function Form({ initial, startsForReal = false, note }: Start) {
   };
   const [{ request: typed, words, problems }, fun] = [readDraft(draft), draft.function.trim()];
   const help = useDeclarations(fun);
+  const example = help.declaration?.example.replace(/^\S+ ?/, '');
   const offersDryRun = help.declaration?.has_dry_run === true && !settlesTest(words, help.declaration.parameters);
   const isDryRun = offersDryRun && !isForReal;
   const request: Request | undefined = typed && { ...typed, words: isDryRun ? [...words, 'test=True'] : words };
@@ -100,7 +101,7 @@ function Form({ initial, startsForReal = false, note }: Start) {
             <label for="arguments">Arguments</label>
             <SuggestField
               id="arguments"
-              placeholder={help.declaration?.example.replace(/^\S+ ?/, '') ?? 'Quoted as in a shell'}
+              placeholder={example ? `For example: ${example}` : 'Quoted as in a shell'}
               value={draft.arguments}
               suggestions={argumentSuggestions(help.declaration, draft.arguments, words)}
               change={(text) => change({ arguments: text })}

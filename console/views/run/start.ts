@@ -26,7 +26,9 @@ export async function startFromJob(jid: string, isForReal: boolean, signal: Abor
 /** No target says what a filter by presence or outcome does, so the minions are named one by one. */
 export async function startFromFleet(search: string, signal: AbortSignal): Promise<Start> {
   const wanted = fleetSearch(Object.fromEntries(new URLSearchParams(search)));
-  const target = listTarget((await api('searchFleet', wanted, { signal })).ids);
+  const { ids } = await api('searchFleet', wanted, { signal });
+  if (ids.length === 0) throw new ApiError(404, "the fleet's filters leave no minion");
+  const target = listTarget(ids);
   if (!target) throw new ApiError(400, 'one of those minions has a space in its id, which a list cannot hold');
   return { initial: { ...BLANK, ...target }, note: "These are the minions that the fleet's filters left." };
 }

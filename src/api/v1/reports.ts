@@ -33,9 +33,13 @@ async function resultOf(call: Call<z.output<typeof input>, unknown>): Promise<Va
   throw new HttpProblem(404, `the job ${jid} has no result from ${minion}`);
 }
 
-function gistOf(result: Value): string {
+function gistOf(result: Value, isFailure: boolean): string {
   const states = timedStates(result);
-  if (!states) return str(new Excerpt(10 * GIST_CHARACTERS).value(result)).slice(0, GIST_CHARACTERS);
+  if (!states) {
+    const start = new Excerpt(10 * GIST_CHARACTERS).value(result);
+    // A tree that does not compile gives a list of sentences.
+    return (isFailure && Array.isArray(start) ? start.map(str).join(' ') : str(start)).slice(0, GIST_CHARACTERS);
+  }
   const counts = {
     failed: states.filter((state) => state.result === false),
     changed: states.filter((state) => state.result === true && state.changed),
@@ -62,10 +66,10 @@ export const reportRoutes = {
       await readableJob(call, jid);
       const rows = await assignmentsPage(db, jid, { ids: ids?.split(','), limit: MAX_GISTS });
       const items = [];
-      for (const { minion, finished_at, value_bytes } of rows) {
+      for (const { minion, status, finished_at, value_bytes } of rows) {
         if (finished_at === null || (value_bytes ?? 0) > MAX_GIST_BYTES) continue;
         const stored = (await resultsOf(db, jid, [minion])).get(minion);
-        if (stored) items.push({ minion, gist: gistOf(readResult(stored)) });
+        if (stored) items.push({ minion, gist: gistOf(readResult(stored), status === 'failed') });
         // Minions are served on this thread too.
         await nextTurn();
       }

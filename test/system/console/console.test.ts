@@ -218,6 +218,16 @@ test.concurrent('a job that is run again goes no further than it did', async (t)
     words: ['a', 'True'],
   });
   expect(await repeat(dry, 'Run again…', 'Run on 1 minion')).toMatchObject({ target: ['web2'], args: ['a', true] });
+
+  // What a retry would run can be read, however long it is.
+  const long = await ops.run({ target: 'web1', function: 'state.apply', words: [`${'x'.repeat(400)}end`] });
+  await page.goto(`${api.url}/console/jobs/${long}`);
+  await page.getByText('All arguments').click();
+  await page
+    .locator('details')
+    .getByText(/^x{400}end$/)
+    .waitFor();
+  await rowsIn(t)(page).toEqual(like(/state.compile ?No SLS matches/));
   expect(mishaps).toEqual([]);
 });
 
