@@ -14,12 +14,14 @@ export async function failover(run) {
   const addresses = (masters) => masters.map(({ address }) => address);
   const sixth = Math.ceil(FLEET_SIZE / 6);
   // As behind a balancer, half of its minions go on to each of the others.
+  const began = performance.now();
   const groups = await Promise.all([
     simulate(fleet, addresses([doomed, ...others]), sixth, { prefix: 'ab' }),
     simulate(fleet, addresses([doomed, ...others.toReversed()]), sixth, { prefix: 'ac' }),
     simulate(fleet, others[0].address, 2 * sixth, { prefix: 'b' }),
     simulate(fleet, others[1].address, FLEET_SIZE - 4 * sixth, { prefix: 'c' }),
   ]);
+  report('First joins', FLEET_SIZE / ((performance.now() - began) / 1000), 'a second');
   const [caller] = others;
   const pingAll = async () => (await repeated(3, caller.daemon.pid, () => ping(caller, '*', FLEET_SIZE))).wall;
   report(`Ping of all ${FLEET_SIZE}`, await pingAll(), 'ms');

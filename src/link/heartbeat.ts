@@ -55,6 +55,12 @@ export class Heartbeat {
     return this.#isBusy ? this.times.busy : this.times.idle;
   }
 
+  /** Whatever is heard does a fast ping's work. The slow one goes in any case, to read the clock. */
+  get #pingDueAt(): number {
+    const slow = this.#pingedAt + this.times.idle.everyMs;
+    return this.#isBusy ? Math.min(slow, Math.max(this.#pingedAt, this.#heardAt) + this.times.busy.everyMs) : slow;
+  }
+
   heard(bytes: number): void {
     this.#heardAt = performance.now();
     this.#unansweredSince = undefined;
@@ -65,7 +71,7 @@ export class Heartbeat {
   setBusy(isBusy: boolean): void {
     if (isBusy === this.#isBusy) return;
     this.#isBusy = isBusy;
-    if (isBusy) this.#schedule();
+    if (isBusy) this.#schedule(true);
   }
 
   stop(): void {
@@ -85,11 +91,11 @@ export class Heartbeat {
     onClock?.(pong.readDoubleBE(8), pong.readDoubleBE(0), steadyNow());
   }
 
-  #schedule(): void {
+  #schedule(isFresh = false): void {
     const now = performance.now();
     const deadline = (this.#unansweredSince ?? Infinity) + this.#pace.patienceMs;
     // Work that ends within one beat, as most does, costs no ping at all.
-    const nextPing = Math.max(this.#pingedAt + this.#pace.everyMs, now + this.times.busy.everyMs);
+    const nextPing = Math.max(this.#pingDueAt, isFresh ? now + this.times.busy.everyMs : now);
     const dueAt = Math.min(nextPing, deadline);
     if (this.#isStopped || dueAt >= this.#dueAt) return;
     clearTimeout(this.#timer);
@@ -108,7 +114,7 @@ export class Heartbeat {
     if (now - (this.writer.blockedSince ?? now) >= this.times.stallMs) {
       return this.onDead(`the other side stopped reading for ${this.times.stallMs / 1000} s`);
     }
-    if (now - this.#pingedAt >= this.#pace.everyMs) this.#ping();
+    if (now >= this.#pingDueAt) this.#ping();
     this.#schedule();
   }
 

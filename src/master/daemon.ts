@@ -24,6 +24,7 @@ import { enforceStandings } from './standings.ts';
 const OPEN_MODE_WARNING = `open_mode is on: ANYONE who can reach this master can join as ANY minion, take over its id, and read its pillar.
 Turn it off unless the network is wholly trusted.`;
 
+const ADMITTING_BACKLOG = 24;
 const DATABASE_RETRY_MS = 1000;
 /** A database that does not answer must not keep a master from stopping. */
 const LAST_WRITE_MS = 5000;
@@ -91,6 +92,7 @@ export async function startMaster(
     identity,
     log,
     unreadiness,
+    isBehind: () => store.backlog > ADMITTING_BACKLOG,
     onConnection: (each, address) => admission.admit(each, address),
   }).catch(async (error) => {
     chores.stop();

@@ -3,6 +3,7 @@ import { setting } from '../config/settings.ts';
 import { claimDeliveries, type Delivery, dueDeliveries, expireOverdue, loseAbsent } from '../store/assignments.ts';
 import { dueCancellations } from '../store/cancellations.ts';
 import { jobSpec, pruneHistory } from '../store/jobs.ts';
+import { type Transaction } from '../store/store.ts';
 import { AnswerDesk } from './answer-desk.ts';
 import { AnswerTurns } from './answer-turns.ts';
 import type { Chores } from './chores.ts';
@@ -15,10 +16,28 @@ const SWEEP_MS = 500;
 const POLL_MS = 1000;
 const REDELIVER_MS = 10_000;
 const PRUNE_MS = 60_000;
+const SLICE = 250;
+
+/** One statement serves the many minions that join at once. A minion that is named twice gets its jobs on the later connection. */
+async function claimForEach(transaction: Transaction, groups: readonly Session[][]): Promise<Delivery[][]> {
+  const latest = new Map<string, { session: Session; claimed: Delivery[] }>();
+  const results = groups.map((group) => {
+    const claimed: Delivery[] = [];
+    for (const session of group)
+      if (session.epoch >= (latest.get(session.id)?.session.epoch ?? 0)) latest.set(session.id, { session, claimed });
+    return claimed;
+  });
+  const holders = Array.from(latest.values(), ({ session }) => session);
+  for (const delivery of await claimDeliveries(transaction, holders))
+    latest.get(delivery.minion)?.claimed.push(delivery);
+  return results;
+}
 
 export class Dispatcher {
   readonly answers: AnswerDesk;
   readonly turns = new AnswerTurns();
+  #unsent: (readonly [Delivery, Session | undefined])[] = [];
+  #sending: Promise<void> | undefined;
   #redeliveredAt = performance.now();
 
   constructor(
@@ -68,7 +87,7 @@ export class Dispatcher {
     const { store } = this.services;
     const holders = this.#holders(ids);
     if (holders.size === 0) return;
-    const claimed = await store.write((transaction) => claimDeliveries(transaction, [...holders.values()]));
+    const claimed = await store.writeJointly(claimForEach, [...holders.values()]);
     await this.send(claimed, ({ minion }) => holders.get(minion));
   }
 
@@ -77,17 +96,33 @@ export class Dispatcher {
     deliveries: readonly D[],
     sessionOf: (delivery: D) => Session | undefined,
   ): Promise<void> {
-    const { store } = this.services;
-    const addressed = deliveries.map((delivery) => [delivery, sessionOf(delivery)] as const);
-    const specs = new Map<string, Uint8Array | undefined>();
-    for (const [{ jid, start_by: startBy }, session] of addressed) {
-      if (!specs.has(jid)) specs.set(jid, await jobSpec(store.db, jid));
-      const spec = specs.get(jid);
-      if (!session || !spec || startBy === null) continue;
-      session.setOpen(jid, true);
-      session.peer.notify('job.start', { jid, spec, startBy, now: store.now() });
-    }
+    if (deliveries.length === 0) return;
+    for (const delivery of deliveries) this.#unsent.push([delivery, sessionOf(delivery)]);
     this.answers.expect(deliveries.length);
+    await (this.#sending ??= this.#sendInSlices());
+  }
+
+  /** Answers are taken between the slices. Otherwise each would wait so long that its link began to beat fast. */
+  async #sendInSlices(): Promise<void> {
+    const { store } = this.services;
+    const specs = new Map<string, Uint8Array | undefined>();
+    try {
+      do {
+        const slice = this.#unsent.splice(0, SLICE);
+        for (const jid of specs.keys()) if (jid !== slice[0]?.[0].jid) specs.delete(jid);
+        for (const [{ jid, start_by: startBy }, session] of slice) {
+          if (!specs.has(jid)) specs.set(jid, await jobSpec(store.db, jid));
+          const spec = specs.get(jid);
+          if (!session || !spec || startBy === null) continue;
+          session.setOpen(jid, true);
+          session.peer.notify('job.start', { jid, spec, startBy, now: store.now() });
+        }
+        await new Promise(setImmediate);
+      } while (this.#unsent.length > 0);
+    } finally {
+      // What a failure leaves unsent is `sent` in the store, and is delivered again from there.
+      [this.#unsent, this.#sending] = [[], undefined];
+    }
   }
 
   #holders(ids: ReadonlySet<string>): Map<string, Session> {

@@ -21,6 +21,8 @@ export class Handshakes {
     identity: string,
     private readonly warn: (message: string) => void,
     private readonly onSecure: (socket: TLSSocket, address: string) => void,
+    /** Whether the store is behind. More arrivals would then only keep jobs waiting behind them. */
+    private readonly isBehind = () => false,
   ) {
     // No minion resumes a session, and sealing a ticket for it would be a quarter of the cost of a handshake.
     this.#secureContext = createSecureContext({ ...tlsOptions(identity), secureOptions: constants.SSL_OP_NO_TICKET });
@@ -37,6 +39,7 @@ export class Handshakes {
       waiting.shift()?.stream.destroy();
       this.warn('More minions are connecting than can be admitted at once; the rest will try again');
     }
+    if (this.isBehind()) this.#allowance = 0;
     for (; this.#allowance > 0 && waiting[0]; this.#allowance--) {
       const { stream, address } = waiting.shift()!;
       if (!stream.destroyed) this.#shake(stream, address);
@@ -44,7 +47,7 @@ export class Handshakes {
     if (this.#allowance === HANDSHAKES_PER_TICK || this.#refill) return;
     this.#refill = setTimeout(() => {
       [this.#allowance, this.#refill] = [HANDSHAKES_PER_TICK, undefined];
-      this.#admit();
+      if (waiting.length > 0) this.#admit();
     }, TICK_MS);
   }
 

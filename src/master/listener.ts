@@ -20,6 +20,8 @@ export interface ListenOptions {
   readonly identity: string;
   readonly log: Logger;
   unreadiness(): string | undefined;
+  /** While it holds, no further connection is let in. */
+  readonly isBehind?: () => boolean;
   onConnection(socket: TLSSocket, address: string): void;
 }
 
@@ -28,12 +30,13 @@ export async function listenForMinions({
   identity,
   log,
   unreadiness,
+  isBehind,
   onConnection,
 }: ListenOptions): Promise<Server> {
   const throttle = new Throttle();
   const warn = (message: string) => throttle.allows(message) && log.warning(message);
   const proxies = new Proxies(opts);
-  const handshakes = new Handshakes(identity, warn, onConnection);
+  const handshakes = new Handshakes(identity, warn, onConnection, isBehind);
   const serveHttp = httpPort({
     unreadiness,
     onTunnel: (stream, from, forwardedFor) => handshakes.offer(stream, proxies.clientOf(from, forwardedFor)),

@@ -212,6 +212,16 @@ export async function recordProgress(
     .execute();
 }
 
+const selectHandedOver = prepared((db, { id }: { id: string }) =>
+  db
+    .selectFrom('assignments')
+    .select(['jid', 'minion', 'status', 'journal', 'start_by', 'started_at', 'cancel_at'])
+    .where('minion', '=', id)
+    .where(UNSETTLED)
+    .where('status', 'in', HANDED_OVER)
+    .orderBy('jid'),
+);
+
 /**
  * Squares the store with a minion that has just connected and holds these jobs in this journal. Returns the jobs that
  * are open on it, and of those the ones to send again: the minion then starts each, or says that it never will.
@@ -223,6 +233,8 @@ export async function reconcile(
 ): Promise<{ open: string[]; resend: Delivery[]; cancel: Delivery[] }> {
   const { db } = transaction;
   const outcome = { open: [] as string[], resend: [] as Delivery[], cancel: [] as Delivery[] };
+  const rows = await selectHandedOver(db, { id });
+  if (rows.length === 0) return outcome;
   const current = await db
     .selectFrom('minions')
     .select('journal')
@@ -230,14 +242,6 @@ export async function reconcile(
     .where('epoch', '=', epoch)
     .executeTakeFirst();
   if (!current) return outcome;
-  const rows = await db
-    .selectFrom('assignments')
-    .select(['jid', 'minion', 'status', 'journal', 'start_by', 'started_at', 'cancel_at'])
-    .where('minion', '=', id)
-    .where(UNSETTLED)
-    .where('status', 'in', HANDED_OVER)
-    .orderBy('jid')
-    .execute();
   for (const row of rows) {
     const key = { jid: row.jid, minion: id };
     const isSameJournal = row.journal !== null && row.journal === current.journal;

@@ -3,6 +3,7 @@ import { dict } from '../lang/values.ts';
 import type { PublicKey } from '../link/identity.ts';
 import { abandonJobs } from './assignments.ts';
 import { appendEvent } from './events.ts';
+import { prepared } from './prepared.ts';
 import { touchRoster } from './roster.ts';
 import type { Db, KeyState, Schema } from './schema.ts';
 import type { Transaction } from './store.ts';
@@ -31,13 +32,17 @@ export interface Applicant {
   readonly isOpen: boolean;
 }
 
+const selectKeys = prepared((db, { id }: { id: string }) =>
+  db.selectFrom('minion_keys').select(['state', 'fingerprint']).where('id', '=', id),
+);
+
 /** Decides where an offered key stands, and stores it. `replaced` means that another key has just lost the id. */
 export async function offerKey(
   transaction: Transaction,
   { id, key, address, policy, isOpen }: Applicant,
 ): Promise<{ state: KeyState | 'full'; replaced: boolean }> {
   const { db, now } = transaction;
-  const rows = await db.selectFrom('minion_keys').selectAll().where('id', '=', id).execute();
+  const rows = await selectKeys(db, { id });
   const main = rows.find((row) => row.state !== 'denied');
   const isRival = main !== undefined && main.fingerprint !== key.fingerprint;
   const isUndecided = main === undefined || main.state === 'pending';

@@ -1,6 +1,7 @@
 // The masters of the installation. Each holds a lease, and the minions of one that lets it lapse count as away.
 import { dict } from '../lang/values.ts';
 import { appendEvent } from './events.ts';
+import { prepared } from './prepared.ts';
 import { touchRoster } from './roster.ts';
 import type { Db } from './schema.ts';
 import type { Transaction } from './store.ts';
@@ -43,8 +44,12 @@ export async function renewLease({ db, now }: Transaction, id: string): Promise<
   return (await renewed.executeTakeFirst()) !== undefined;
 }
 
+const selectLease = prepared((db, { id }: { id: string }) =>
+  db.selectFrom('masters').select('id').where('id', '=', id),
+);
+
 export async function holdsLease(db: Db, id: string): Promise<boolean> {
-  return (await db.selectFrom('masters').select('id').where('id', '=', id).executeTakeFirst()) !== undefined;
+  return (await selectLease(db, { id })).length > 0;
 }
 
 /** Ends a master's lease. `why` completes "its master NAME ...". */

@@ -27,6 +27,15 @@ export async function enrolMinion(transaction: Transaction, id: string): Promise
   await touchRoster(transaction, [id]);
 }
 
+const noteInstance = prepared((db, { id, instance }: { id: string; instance: string }) =>
+  db
+    .updateTable('minions')
+    .set({ instance })
+    .where('id', '=', id)
+    .where((where) => where.or([where('instance', 'is', null), where('instance', '!=', instance)]))
+    .returning('id'),
+);
+
 /** Fires the `start` event once for each run of the daemon. */
 export async function announceStart(
   transaction: Transaction,
@@ -34,14 +43,7 @@ export async function announceStart(
   instance: string,
   grains?: Dict,
 ): Promise<void> {
-  const changed = await transaction.db
-    .updateTable('minions')
-    .set({ instance })
-    .where('id', '=', id)
-    .where((where) => where.or([where('instance', 'is', null), where('instance', '!=', instance)]))
-    .returning('id')
-    .executeTakeFirst();
-  if (!changed) return;
+  if ((await noteInstance(transaction.db, { id, instance })).length === 0) return;
   const tag = `salt/minion/${id}/start`;
   const data = `Minion ${id} started at ${new Date(transaction.now).toISOString()}`;
   await appendEvent(transaction, tag, dict({ id, tag, data, grains, pretag: null, cmd: '_minion_event' }), {

@@ -1,6 +1,7 @@
 // Which connection speaks for a minion: its arrivals and departures, and the epoch that shuts out the one before.
 import { dict } from '../lang/values.ts';
 import { appendEvent } from './events.ts';
+import { prepared } from './prepared.ts';
 import { touchRoster } from './roster.ts';
 import type { Db } from './schema.ts';
 import { inChunks, type Transaction } from './store.ts';
@@ -29,18 +30,32 @@ export type Welcome =
 /** For this long after a clone was last seen, no newcomer displaces a connection that is still there. */
 export const CLONE_GUARD_MS = 600_000;
 
+const selectStanding = prepared((db, { id }: { id: string }) =>
+  db
+    .selectFrom('minions')
+    .select(['epoch', 'left_at', 'run', 'attempt', 'address', 'clone_seen_at'])
+    .select((row) => [row('grains', 'is not', null).as('hasGrains'), row('pillar', 'is not', null).as('hasPillar')])
+    .where('id', '=', id),
+);
+
+const connect = prepared((db, { id, ...row }: Omit<Arrival, 'isReturning'> & Holder & { last_seen: number }) =>
+  db
+    .updateTable('minions')
+    .set({ ...row, left_at: null, left_reason: null })
+    .where('id', '=', id),
+);
+
+const selectCurrent = prepared((db, { id, epoch }: Holder) =>
+  db.selectFrom('minions').select('id').where('id', '=', id).where('epoch', '=', epoch).where('left_at', 'is', null),
+);
+
 export async function recordArrival(
   transaction: Transaction,
   id: string,
   { isReturning, ...arrival }: Arrival,
 ): Promise<Welcome> {
   const { db, now, news } = transaction;
-  const before = await db
-    .selectFrom('minions')
-    .select(['epoch', 'left_at', 'run', 'attempt', 'address', 'clone_seen_at'])
-    .select((row) => [row('grains', 'is not', null).as('hasGrains'), row('pillar', 'is not', null).as('hasPillar')])
-    .where('id', '=', id)
-    .executeTakeFirstOrThrow();
+  const before = (await selectStanding(db, { id }))[0]!;
   const update = db.updateTable('minions').where('id', '=', id);
   // A master that was frozen may still find an old greeting in its buffers.
   if (before.run === arrival.run && arrival.attempt <= (before.attempt ?? 0)) {
@@ -63,7 +78,8 @@ export async function recordArrival(
     await appendEvent(transaction, `brine/minion/${id}/cloned`, data, { minion: id });
   }
   const epoch = before.epoch + 1;
-  await update.set({ ...arrival, epoch, left_at: null, left_reason: null, last_seen: now }).execute();
+  const { master, address, version, journal, run, attempt } = arrival;
+  await connect(db, { id, master, address, version, journal, run, attempt, epoch, last_seen: now });
   await touchRoster(transaction, [id]);
   if (before.left_at === null) news.standings.add(id);
   return { epoch, clone, hasData: Boolean(before.hasGrains && before.hasPillar) };
@@ -72,8 +88,7 @@ export async function recordArrival(
 export const CLONE_ADVICE = "Give the copy an id of its own, and delete its data folder's pki and journal";
 
 export async function isCurrent(db: Db, { id, epoch }: Holder): Promise<boolean> {
-  const row = db.selectFrom('minions').select('id').where('id', '=', id).where('epoch', '=', epoch);
-  return (await row.where('left_at', 'is', null).executeTakeFirst()) !== undefined;
+  return (await selectCurrent(db, { id, epoch })).length > 0;
 }
 
 export interface Departure {

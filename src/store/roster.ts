@@ -8,14 +8,17 @@ import { inChunks, type Transaction } from './store.ts';
 const KEPT_CHANGES = 10_000;
 const PRUNE_EVERY = 100;
 
-/** Call it with every change to `minions`, so that a syndic reads only the rows that changed. Without ids, any may have. */
+const insertChange = prepared((db, { minions }: { minions: string | null }) =>
+  db
+    .insertInto('roster_changes')
+    .values({ seq: sql<number>`(select coalesce(max(seq), 0) + 1 from roster_changes)`, minions })
+    .returning('seq'),
+);
+
+/** Call it with every change to `minions`, so that targeting and a syndic read only the rows that changed. Without ids, any may have. */
 export async function touchRoster({ db }: Transaction, ids?: readonly string[]): Promise<void> {
   if (ids?.length === 0) return;
-  const { seq } = await db
-    .insertInto('roster_changes')
-    .values({ seq: sql<number>`(select coalesce(max(seq), 0) + 1 from roster_changes)`, minions: ids?.join() ?? null })
-    .returning('seq')
-    .executeTakeFirstOrThrow();
+  const { seq } = (await insertChange(db, { minions: ids?.join() ?? null }))[0]!;
   if (seq % PRUNE_EVERY === 0)
     await db
       .deleteFrom('roster_changes')

@@ -34,6 +34,7 @@ export class Store {
   readonly #listeners = new Set<(news: News) => void>();
   #draining: Promise<void> | undefined;
   #stopListening: (() => void) | undefined;
+  #committing = 0;
   #isClosed = false;
   /** Runs last in every transaction, on what it has changed. What it returns is called after the commit. */
   finishing: Work<(() => void) | undefined> | undefined;
@@ -58,6 +59,11 @@ export class Store {
 
   now(): number {
     return this.engine.now();
+  }
+
+  /** How many writes are waiting, or being committed. */
+  get backlog(): number {
+    return this.#queue.length + this.#committing;
   }
 
   /** Hears of every commit, this master's or another's. */
@@ -104,7 +110,10 @@ export class Store {
   async #drain(): Promise<void> {
     while (this.#queue.length > 0) {
       await new Promise(setImmediate);
-      await this.#commit(this.#queue.splice(0, MAX_WRITES_PER_COMMIT));
+      const writes = this.#queue.splice(0, MAX_WRITES_PER_COMMIT);
+      this.#committing = writes.length;
+      await this.#commit(writes);
+      this.#committing = 0;
     }
     this.#draining = undefined;
   }
