@@ -50,7 +50,7 @@ export async function fleet(run) {
     report(`${size}: targeting by grain`, (await repeated(ROUNDS, pid, byGrain)).wall, 'ms');
     report(`${size}: master memory, at its highest`, megabytes(pid, 'VmHWM'), 'MB');
   }
-  const idle = await repeated(1, pid, () => new Promise((resolve) => setTimeout(resolve, 40_000)));
+  const idle = await repeated(1, pid, () => new Promise((resolve) => setTimeout(resolve, 20_000)));
   report(`${FLEET_SIZE}: master CPU while idle`, (100 * idle.cpu) / idle.wall, '% of a core');
   const tallies = await Promise.all(groups.map(({ tally }) => tally()));
   report('Connections dropped', tallies[0].drops + tallies[1].drops);

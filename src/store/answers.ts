@@ -46,12 +46,11 @@ export async function recordAnswers(transaction: Transaction, arrived: readonly 
 
 const selectUnusual = prepared(
   (db, { keys }: { keys: string }) => sql<{ place: number }>`
-    select ${numberAt(0)} as place from ${given(db, keys)} where not exists (
-      select 1 from assignments
-      join jobs on jobs.jid = assignments.jid
-      join minions on minions.id = assignments.minion
-      where assignments.jid = ${textAt(1)} and minion = ${textAt(2)} and status || '' in ('sent', 'running')
-        and batch_size is null and epoch = ${largeNumberAt(3)} and left_at is null)`,
+    select ${numberAt(0)} as place from ${given(db, keys)} where (
+      (select status in ('sent', 'running') from assignments where jid = ${textAt(1)} and minion = ${textAt(2)})
+      and (select batch_size is null from jobs where jid = ${textAt(1)})
+      and (select epoch = ${largeNumberAt(3)} and left_at is null from minions where minions.id = ${textAt(2)})
+    ) is not true`,
 );
 
 /** The places, in order, of all but the first results on a current connection to an open job without batches. */

@@ -17,7 +17,7 @@ import { describeAbsence, presenceOf } from './minions.ts';
 import { prepared } from './prepared.ts';
 import type { Holder } from './presence.ts';
 import type { Db } from './schema.ts';
-import { given, largeNumberAt, textAt, UNSETTLED } from './sets.ts';
+import { isPickedFor, largeNumberAt, textAt, UNSETTLED } from './sets.ts';
 import { inChunks, type Transaction } from './store.ts';
 
 export interface AssignmentKey {
@@ -155,16 +155,15 @@ async function countFailures(db: Db, jid: string): Promise<number> {
 }
 
 // The expressions keep the planner off the index by deadline, which holds every other minion's backlog.
-const claim = prepared(
-  (db, { connections, now }: { connections: string; now: number }) => sql<Delivery>`
+const claim = prepared((db, { connections, now }: { connections: string; now: number }) => {
+  const isDue = sql`minion = ${textAt(0)} and ${UNSETTLED} and status || '' = 'queued'
+    and not_before <= ${now} and start_by + 0 >= ${now}
+    and (select epoch from minions where minions.id = ${textAt(0)} and left_at is null) = ${largeNumberAt(1)}`;
+  return sql<Delivery>`
     update assignments
     set status = 'sent', sent_at = ${now}, journal = (select journal from minions where id = assignments.minion)
-    where minion in (
-      select minions.id from ${given(db, connections)} cross join minions
-      where minions.id = ${textAt(0)} and epoch = ${largeNumberAt(1)} and left_at is null
-    ) and ${UNSETTLED} and status || '' = 'queued' and not_before <= ${now} and start_by + 0 >= ${now}
-    returning jid, minion, start_by`,
-);
+    where ${isPickedFor(db, connections, isDue)} returning jid, minion, start_by`;
+});
 
 /** Commits `sent` for whatever is due to these connections, unless one has been superseded. Send only afterwards. */
 export async function claimDeliveries({ db, now }: Transaction, holders: readonly Holder[]): Promise<Delivery[]> {

@@ -121,6 +121,22 @@ describe.for(Object.keys(DATABASES))('on %s', (name) => {
   });
 });
 
+test("PostgreSQL reads a fan-out's connections once, though it has no statistics of the job", async (t) => {
+  const store = await openStore(t, (await DATABASES.PostgreSQL(t))());
+  const { prototype } = Object.getPrototypeOf(store.db.getExecutor().constructor);
+  const { executeQuery } = prototype;
+  const many = Array.from({ length: 1000 }, (_, index) => ({ id: `m${index}`, epoch: 1 }));
+  const plan = await store.write(async (transaction) => {
+    await transaction.db.insertInto('minions').values(many).execute();
+    await createJob(transaction, { spec: SPEC, minions: many.map(({ id }) => id), ttl: 1000 });
+    vi.spyOn(prototype, 'executeQuery').mockImplementationOnce(function (query) {
+      return executeQuery.call(this, { ...query, sql: `explain analyze ${query.sql}` });
+    });
+    return machine.claimDeliveries(transaction, many).finally(() => vi.restoreAllMocks());
+  });
+  expect(JSON.stringify(plan)).toMatch(/Function Scan[^"]* rows=1000 loops=1\)/);
+});
+
 test('no query of a job or a connection reads the whole history or backlog', async (t) => {
   const store = await openStore(t, (await DATABASES.SQLite(t))());
   const queries = [];
