@@ -28,15 +28,20 @@ export async function failover(run) {
 
   const bystanders = Array.from({ length: BYSTANDERS }, (_, index) => `${'bc'[index % 2]}${index}`);
   const pings = [];
-  const rejoined = async ({ tally }) => ((each) => each.connected === sixth && each.drops >= sixth)(await tally());
+  // A minion whose first attempt was put off has gone to the next master in its list.
+  const held = (await caller.client.runner('cluster.status')).masters.a.minions;
+  const areBack = async () => {
+    const [left, right] = [await groups[0].tally(), await groups[1].tally()];
+    return left.connected + right.connected === 2 * sixth && left.drops + right.drops >= held;
+  };
   const backAfter = await timed(async () => {
     await doomed.stop('SIGKILL');
     await until(async () => {
       pings.push(await timed(() => ping(caller, bystanders, BYSTANDERS, { tgtType: 'list' })));
-      return (await rejoined(groups[0])) && rejoined(groups[1]);
-    }, 600_000);
+      return areBack();
+    }, 100_000);
   });
-  report(`Its ${2 * sixth} minions are back after`, backAfter / 1000, 's');
+  report(`Its ${held} minions are back after`, backAfter / 1000, 's');
   report(`Meanwhile, ${pings.length} pings of ${BYSTANDERS} others: median`, median(pings), 'ms');
   report('The slowest of them', Math.max(...pings), 'ms');
   report('Connections of the others that dropped', (await groups[2].tally()).drops + (await groups[3].tally()).drops);

@@ -5,17 +5,19 @@ const { Script } = require('node:vm');
 const INDEX_LENGTH_BYTES = 4;
 /** Most jobs end before V8's optimising compiler has earned back its cost, which is a third of their CPU. */
 const RUNS_ONE_JOB = ['minion-worker.js', 'brine-call.js'];
-const UNOPTIMISED_MS = 1500;
+const UNOPTIMISED_CPU_MS = 1500;
 
 /** Returns the way to load code meanwhile: V8 takes compiled code, Node's too, only under the flags that it was made with. */
 function holdOptimiser() {
   const { setFlagsFromString } = require('node:v8');
   let isHeld = true;
   setFlagsFromString('--no-opt');
-  setTimeout(() => {
+  const timer = setInterval(() => {
+    if (process.cpuUsage().user / 1000 < UNOPTIMISED_CPU_MS) return;
+    clearInterval(timer);
     isHeld = false;
     setFlagsFromString('--opt');
-  }, UNOPTIMISED_MS).unref();
+  }, 500).unref();
   return (work) => {
     if (!isHeld) return work();
     setFlagsFromString('--opt');
