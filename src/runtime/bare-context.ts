@@ -2,18 +2,14 @@
 import type { Config } from '../config/load.ts';
 import type { Context } from '../contract/context.ts';
 import { Dict } from '../lang/values.ts';
-import { BrineError } from '../system/failure.ts';
 import { newJid } from '../system/jid.ts';
 import type { Logger } from '../system/log.ts';
+import { absentHost } from './absent-host.ts';
 import { newJob } from './execute.ts';
 import { createRegistry } from './registry.ts';
 import { servedFiles } from './served-files.ts';
 
 export type Subject = Pick<Context, 'id' | 'grains' | 'pillar'>;
-
-function refuse(): never {
-  throw new BrineError('unsupported', 'this function cannot be used by grains or returners');
-}
 
 export function bareContext(config: Config, log: Logger, { id, grains, pillar }: Subject): Context {
   const { opts, folders } = config;
@@ -29,16 +25,6 @@ export function bareContext(config: Config, log: Logger, { id, grains, pillar }:
     environment: { ...process.env, BRINE_DATABASE: undefined },
     folders,
     job: newJob(newJid(), ''),
-    host: {
-      compilePillar: refuse,
-      refreshPillar: refuse,
-      refreshGrains: refuse,
-      masterOpts: () => new Dict(),
-      runningJobs: () => [],
-      signalJob: refuse,
-      fingerprint: refuse,
-      revokeKey: refuse,
-      sendEvent: refuse,
-    },
+    host: absentHost('by grains or returners'),
   };
 }

@@ -4,29 +4,13 @@ import type { Context, Host, PillarRequest } from '../contract/context.ts';
 import { withExtensions } from '../extensions/index.ts';
 import { Dict } from '../lang/values.ts';
 import { compilePillar, pillarTop } from '../pillar/compile.ts';
-import { BrineError } from '../system/failure.ts';
 import { newJid } from '../system/jid.ts';
 import type { Logger } from '../system/log.ts';
+import { absentHost } from './absent-host.ts';
 import { newJob } from './execute.ts';
 import { createRegistry } from './registry.ts';
 import { pillarRoots } from './roots.ts';
 import { servedFiles } from './served-files.ts';
-
-function refuse(): never {
-  throw new BrineError('unsupported', 'this function cannot be used while pillar is being compiled');
-}
-
-const PILLAR_HOST: Host = {
-  compilePillar: refuse,
-  refreshPillar: refuse,
-  refreshGrains: refuse,
-  masterOpts: () => new Dict(),
-  runningJobs: () => [],
-  signalJob: refuse,
-  fingerprint: refuse,
-  revokeKey: refuse,
-  sendEvent: refuse,
-};
 
 export interface PillarSubject {
   readonly id: string;
@@ -53,7 +37,7 @@ function pillarContext(
     environment: { ...process.env },
     folders: config.folders,
     job: newJob(newJid(), 'pillar.items'),
-    host: { ...PILLAR_HOST, ...calls },
+    host: { ...absentHost('while pillar is being compiled'), ...calls },
   };
 }
 
