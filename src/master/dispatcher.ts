@@ -3,7 +3,7 @@ import { setting } from '../config/settings.ts';
 import { claimDeliveries, type Delivery, dueDeliveries, expireOverdue, loseAbsent } from '../store/assignments.ts';
 import { dueCancellations } from '../store/cancellations.ts';
 import { jobSpec, pruneHistory } from '../store/jobs.ts';
-import { type Transaction } from '../store/store.ts';
+import type { Transaction } from '../store/store.ts';
 import { AnswerDesk } from './answer-desk.ts';
 import { AnswerTurns } from './answer-turns.ts';
 import type { Chores } from './chores.ts';

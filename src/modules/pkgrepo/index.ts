@@ -62,9 +62,19 @@ export const states: StateDeclaration[] = [
 ];
 
 export const notes = [
-  'With apt, `name` is a line of sources.list. It is looked for in all files of both formats, and written as a deb822 stanza if `file` ends in `.sources`. Editing one source of a stanza that has several splits the stanza. As in Salt, a source that is right in any file is left there, and `clean_file` acts only when the source is written.',
-  'A key from `keyid`, `key_url` or `key_text`, whichever is given first in that order, goes to the `signed-by` file, or without one to `/etc/apt/trusted.gpg.d`; `apt-key` is never run. It is fetched when the source changes or that file is missing. With `aptkey: False`, a key from `key_text`, `salt://` or a local file is also compared on every run. `keyid` needs `gpg` and `dirmngr`.',
-  'With dnf, `name` is the id, and an option with an empty value is taken out. Keys go in `gpgkey`. With apk, `name` is a line of `/etc/apk/repositories`, and `key_url` is saved in `/etc/apk/keys` under its own name.',
-  "Fetching a PPA's key from Launchpad is untested. `copr`, `ppa_auth`, `keyid_ppa` and `consolidate` are not supported.",
-  'Unlike Salt: `disabled` is honoured on Debian, flat repositories can be removed, a line that apt could not read is refused, and a refresh that fails after the edit still reports the edit.',
+  'With apt, `name` is a line of sources.list. It is looked for in all files of both formats, and written as ' +
+    'a deb822 stanza if `file` ends in `.sources`. Editing one source of a stanza that has several splits the ' +
+    'stanza. As in Salt, a source that is right in any file is left there, and `clean_file` acts only when ' +
+    'the source is written.',
+  'A key from `keyid`, `key_url` or `key_text`, whichever is given first in that order, goes to the ' +
+    '`signed-by` file, or without one to `/etc/apt/trusted.gpg.d`; `apt-key` is never run. It is fetched when ' +
+    'the source changes or that file is missing. With `aptkey: False`, a key from `key_text`, `salt://` or a ' +
+    'local file is also compared on every run. `keyid` needs `gpg` and `dirmngr`.',
+  'With dnf, `name` is the id, and an option with an empty value is taken out. Keys go in `gpgkey`. With ' +
+    'apk, `name` is a line of `/etc/apk/repositories`, and `key_url` is saved in `/etc/apk/keys` under its own ' +
+    'name.',
+  "Fetching a PPA's key from Launchpad is untested. `copr`, `ppa_auth`, `keyid_ppa` and `consolidate` are " +
+    'not supported.',
+  'Unlike Salt: `disabled` is honoured on Debian, flat repositories can be removed, a line that apt could ' +
+    'not read is refused, and a refresh that fails after the edit still reports the edit.',
 ];

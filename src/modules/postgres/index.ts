@@ -300,8 +300,14 @@ export const functions: FunctionDeclaration[] = [
 ];
 
 export const notes = [
-  'Under `test=True`, a server that is missing, down or refuses the login counts as a pending change if the run has other states, which may yet set it up. The comment gives the reason.',
-  'Everything goes through `psql`, with statements on its standard input. What a call leaves out comes from `postgres.host`, `postgres.port`, `postgres.user`, `postgres.pass`, `postgres.maintenance_db`, `postgres.timeout` and `postgres.bins_dir` in the settings, grains or pillar. On a local socket, psql runs as `postgres` unless another account is named.',
-  'Tested with PostgreSQL 15; `owner_recurse` and privileges on functions need 11 or later. Tablespaces, languages and `initdb` cannot be managed.',
-  "Unlike Salt: without `encrypted`, a new password is hashed by the server's own `password_encryption`, since an MD5 hash cannot log in where SCRAM is required. A stored password of either form is accepted.",
+  'Under `test=True`, a server that is missing, down or refuses the login counts as a pending change if the ' +
+    'run has other states, which may yet set it up. The comment gives the reason.',
+  'Everything goes through `psql`, with statements on its standard input. What a call leaves out comes from ' +
+    '`postgres.host`, `postgres.port`, `postgres.user`, `postgres.pass`, `postgres.maintenance_db`, ' +
+    '`postgres.timeout` and `postgres.bins_dir` in the settings, grains or pillar. On a local socket, psql ' +
+    'runs as `postgres` unless another account is named.',
+  'Tested with PostgreSQL 15; `owner_recurse` and privileges on functions need 11 or later. Tablespaces, ' +
+    'languages and `initdb` cannot be managed.',
+  "Unlike Salt: without `encrypted`, a new password is hashed by the server's own `password_encryption`, " +
+    'since an MD5 hash cannot log in where SCRAM is required. A stored password of either form is accepted.',
 ];
