@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { noticesFor } from './notices.js';
 import { asFunction, packOf } from './pack.js';
+import { withSteadySpreads } from './spreads.js';
 
 export const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -33,7 +34,9 @@ export async function bundle(overrides) {
   const entries = files.map(([name]) => name).filter((name) => !name.includes('/'));
   // A command awaits at its top level.
   const isCommand = (name) => entries.includes(name) && name !== LIBRARY;
-  const pack = packOf(files.map(([name, text]) => [name, asFunction(name, text, { isAsync: isCommand(name) })]));
+  const pack = packOf(
+    files.map(([name, text]) => [name, asFunction(name, withSteadySpreads(text), { isAsync: isCommand(name) })]),
+  );
   return { pack, entries, metafile };
 }
 

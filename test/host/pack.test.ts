@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { loaderOver, runtime } from '../../packaging/loader.cjs';
 import { asFunction, packOf } from '../../scripts/pack.js';
+import { withSteadySpreads } from '../../scripts/spreads.js';
 
 const sourcesOf = (word) => [['a.js', asFunction('a.js', `var word = "${word}";\nexport {\n  word\n};\n`)]];
 const loaderOf = (pack) => loaderOver((start, length) => pack.subarray(start, start + length), '/dist');
@@ -17,4 +18,11 @@ test('compiled code is used only by the build of Node, and on the architecture, 
 test('a chunk that assigns to what it exports is refused', () => {
   const text = 'var count = 0;\nfunction add() {\n  count++;\n}\nexport {\n  add,\n  count\n};\n';
   expect(() => asFunction('a.js', text)).toThrow('a.js exports count');
+});
+
+test('only objects that add to a spread are rewritten, and not patterns or text', () => {
+  const kept = 'const { ...all } = { ...a }, text = "{ ...a, b }", last = { b, ...a };\n';
+  expect(withSteadySpreads(`${kept}f({ ...a, b: { ...c, ...d } });`)).toBe(
+    `${kept}f({ ...null, ...a, b: { ...null, ...c, ...d } });`,
+  );
 });
