@@ -10,10 +10,45 @@ export interface Signature<P extends Params = Params> {
   readonly params: P;
 }
 
+/** What a call needs to know of its parameters, of which there may be dozens, without going through them all. */
+interface Layout {
+  readonly defaults: Readonly<Record<string, unknown>>;
+  readonly named: ReadonlyMap<string, Param<unknown>>;
+  readonly positional: readonly string[];
+  readonly required: readonly string[];
+  readonly rest: string | undefined;
+  readonly keywords: string | undefined;
+}
+
+const layouts = new WeakMap<Params, Layout>();
+
+function layoutOf(params: Params): Layout {
+  const known = layouts.get(params);
+  if (known) return known;
+  const all = Object.entries(params);
+  const named = all.filter(([, { kind }]) => kind === 'ordinary' || kind === 'keywordOnly');
+  const restAt = all.findIndex(([, { kind }]) => kind === 'rest');
+  const layout = {
+    defaults: Object.fromEntries(all.map(([name, { fallback }]) => [name, fallback?.value])),
+    named: new Map(named),
+    positional: all
+      .slice(0, restAt < 0 ? undefined : restAt)
+      .flatMap(([name, { kind }]) => (kind === 'ordinary' ? name : [])),
+    required: named.flatMap(([name, { fallback }]) => (fallback ? [] : name)),
+    rest: all[restAt]?.[0],
+    keywords: all.find(([, { kind }]) => kind === 'keywords')?.[0],
+  };
+  layouts.set(params, layout);
+  return layout;
+}
+
 /** Whether a named argument has a parameter of its own. */
 export function declares({ params }: Signature, name: string): boolean {
-  const kind = Object.hasOwn(params, name) ? params[name]?.kind : undefined;
-  return kind === 'ordinary' || kind === 'keywordOnly';
+  return layoutOf(params).named.has(name);
+}
+
+export function takesKeywords({ params }: Signature): boolean {
+  return layoutOf(params).keywords !== undefined;
 }
 
 /**
@@ -27,30 +62,26 @@ export function bindArguments<P extends Params>(
   onUnknown?: (name: string) => void,
 ): Args<P> {
   const invalid = (reason: string) => new BrineError('argument.invalid', `${signature.name}: ${reason}`);
-  const bound: Record<string, unknown> = {};
-  let extra: Dict | undefined;
-  let position = 0;
-  for (const name in signature.params) {
-    const param = signature.params[name]!;
-    if (param.kind === 'keywords') {
-      bound[name] = extra = new Dict();
-    } else if (param.kind === 'rest') {
-      bound[name] = args.slice(position);
-      position = args.length;
-    } else {
-      const isPositional = param.kind === 'ordinary' && position < args.length;
-      if (isPositional && kwargs.has(name)) throw invalid(`'${name}' is given twice`);
-      bound[name] = readArgument(signature.name, name, param, isPositional ? args[position++] : kwargs.get(name));
+  const { defaults, named, positional, required, rest, keywords } = layoutOf(signature.params);
+  const bound = { ...defaults };
+  const bind = (name: string, given: Value | undefined) =>
+    (bound[name] = readArgument(signature.name, name, named.get(name)!, given));
+  positional.slice(0, args.length).forEach((name, index) => {
+    if (kwargs.has(name)) throw invalid(`'${name}' is given twice`);
+    bind(name, args[index]);
+  });
+  const extra = new Dict();
+  kwargs.forEach((value, key) => (named.has(str(key)) ? bind(str(key), value) : extra.set(key, value)));
+  for (const name of required) if (bound[name] === undefined) bind(name, undefined);
+  if (rest !== undefined) bound[rest] = args.slice(positional.length);
+  else if (args.length > positional.length)
+    throw invalid(`takes at most ${positional.length} positional arguments, not ${args.length}`);
+  if (keywords !== undefined) bound[keywords] = extra;
+  else
+    for (const name of Array.from(extra.keys(), str)) {
+      if (onUnknown) onUnknown(name);
+      else throw invalid(`there is no argument '${name}'.${didYouMean(name, Object.keys(signature.params))}`);
     }
-  }
-  if (position < args.length) throw invalid(`takes at most ${position} positional arguments, not ${args.length}`);
-  for (const [key, value] of kwargs) {
-    const name = str(key);
-    if (declares(signature, name)) continue;
-    if (extra) extra.set(key, value);
-    else if (onUnknown) onUnknown(name);
-    else throw invalid(`there is no argument '${name}'.${didYouMean(name, Object.keys(signature.params))}`);
-  }
   return bound as Args<P>;
 }
 

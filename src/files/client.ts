@@ -25,6 +25,8 @@ export interface ServedFile {
 export interface FileClient {
   environments(): MaybePromise<string[]>;
   list(saltenv: string): MaybePromise<FileListing>;
+  /** Says that the environment will be read, so that whatever needs the network can start. */
+  prefetch?(saltenv: string): void;
   /** False if an environment surely lacks this top-level folder, where that is quicker to tell than to list it. */
   mayHaveFolder?(saltenv: string, name: string): boolean;
   /** Looks up a path within the roots, such as `web/init.sls`. A path that leaves the roots is not found. */

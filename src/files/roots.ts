@@ -50,6 +50,8 @@ export function normalizeServedPath(path: string): string | undefined {
 /** Listings are kept, so make one per job. */
 export class RootFiles implements FileClient {
   readonly #listings = new Map<string, FileListing>();
+  /** Where each regular file that a listing met really is. Working that out again would be most of a manifest's cost. */
+  readonly #realPaths = new Map<string, string>();
 
   constructor(
     private readonly roots: Roots,
@@ -73,6 +75,9 @@ export class RootFiles implements FileClient {
   }
 
   find(saltenv: string, path: string): LocalFile | undefined {
+    const real = this.#realPaths.get(`${saltenv}\0${path}`);
+    const own = real === undefined ? undefined : unlessAbsent(() => lstatSync(real));
+    if (own?.isFile()) return localFile(real!, own);
     const plain = normalizeServedPath(path);
     if (plain === undefined || this.options.isIgnored?.(plain)) return undefined;
     for (const folder of this.folders(saltenv)) {
@@ -113,7 +118,7 @@ export class RootFiles implements FileClient {
       if (!entries) return;
       if (prefix && entries.length === 0) emptyDirectories.add(prefix.slice(0, -1));
       for (const entry of entries) {
-        const [full, path] = [join(folder, entry.name), prefix + entry.name];
+        const [full, path] = [`${folder}/${entry.name}`, prefix + entry.name];
         if (this.options.isIgnored?.(path)) continue;
         if (entry.name.includes('\ufffd') && !lstatSync(full, { throwIfNoEntry: false })) {
           this.options.onLeftOut?.(full, 'its name is not UTF-8.');
@@ -124,13 +129,15 @@ export class RootFiles implements FileClient {
         if (isLink && !symlinks.has(path)) symlinks.set(path, readlinkSync(full));
         if (isLink && !this.#servedPath(saltenv, full)) continue;
         const kind = isLink ? unlessAbsent(() => statSync(full)) : entry;
+        if (this.options.confine && entry.isFile() && !files.has(path))
+          this.#realPaths.set(`${saltenv}\0${path}`, `${real}/${entry.name}`);
         if (kind?.isFile()) files.add(path);
         if (!kind?.isDirectory()) continue;
         directories.add(path);
         if (!isLink || this.options.followSymlinks !== false) visit(full, `${path}/`, [...ancestors, real]);
       }
     };
-    for (const folder of this.folders(saltenv)) visit(folder, '', []);
+    for (const folder of this.folders(saltenv)) visit(folder.replace(/(?<=.)\/+$/, ''), '', []);
     return {
       files: [...files].sort(),
       directories: [...directories].sort(),

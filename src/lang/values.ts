@@ -70,7 +70,7 @@ export class Dict extends Map<Value, Value> {
 
   constructor(entries?: Iterable<readonly [Value, Value]>) {
     super();
-    if (entries) for (const [key, value] of entries) this.set(key, value);
+    if (entries) for (const entry of entries) this.set(entry[0], entry[1]);
   }
 
   /** Python's OrderedDict, which Salt makes of SLS data. YAML output keeps its order, and sorts any other dict. */
@@ -88,28 +88,23 @@ export class Dict extends Map<Value, Value> {
     return copy;
   }
 
-  #stored(key: Value): Value {
-    if (isOwnHash(key)) return key;
-    const hash = hashKey(key);
-    return this.#storedKeys?.get(hash) ?? key;
-  }
-
   override get(key: Value): Value | undefined {
-    return super.get(this.#stored(key));
+    return super.get(typeof key === 'string' ? key : storedForm(key, this.#storedKeys));
   }
 
   override has(key: Value): boolean {
-    return super.has(this.#stored(key));
+    return super.has(typeof key === 'string' ? key : storedForm(key, this.#storedKeys));
   }
 
   override set(key: Value, value: Value): this {
-    const stored = this.#stored(key);
+    if (typeof key === 'string') return super.set(key, value);
+    const stored = storedForm(key, this.#storedKeys);
     if (!isOwnHash(key)) (this.#storedKeys ??= new Map()).set(hashKey(key), stored);
     return super.set(stored, value);
   }
 
   override delete(key: Value): boolean {
-    const stored = this.#stored(key);
+    const stored = storedForm(key, this.#storedKeys);
     if (!isOwnHash(key)) this.#storedKeys?.delete(hashKey(key));
     return super.delete(stored);
   }
@@ -125,6 +120,12 @@ export class Dict extends Map<Value, Value> {
     this.clear();
     for (const [key, value] of other) this.set(key, value);
   }
+}
+
+function storedForm(key: Value, storedKeys: ReadonlyMap<string, Value> | undefined): Value {
+  if (isOwnHash(key)) return key;
+  const hash = hashKey(key);
+  return storedKeys?.get(hash) ?? key;
 }
 
 function isOwnHash(key: Value): boolean {
@@ -146,7 +147,10 @@ function hashKey(key: Value): string {
 /** Builds a dict from fixed names, leaving out those that are undefined. Users' keys go through `new Dict`. */
 export function dict(fields: Readonly<Record<string, Value | undefined>> = {}): Dict {
   const result = new Dict();
-  for (const [key, value] of Object.entries(fields)) if (value !== undefined) result.set(key, value);
+  for (const key in fields) {
+    const value = fields[key];
+    if (value !== undefined) result.set(key, value);
+  }
   return result;
 }
 
@@ -231,13 +235,14 @@ export function equals(left: Value, right: Value): boolean {
 
 export function deepCopy<T extends Value>(value: T): T;
 export function deepCopy(value: Value): Value {
+  if (typeof value !== 'object') return value;
   if (Array.isArray(value)) {
     const items = value.map((item) => deepCopy(item));
     return value instanceof Tuple ? tuple(items) : items;
   }
   if (!(value instanceof Dict)) return value;
   const copy = value.emptyCopy();
-  for (const [key, item] of value) copy.set(key, deepCopy(item));
+  value.forEach((item, key) => copy.set(key, deepCopy(item)));
   return copy;
 }
 

@@ -1,5 +1,5 @@
 // The master's file server as one job sees it: each manifest fetched once, and content kept by its hash.
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash, hash as digestOf, randomUUID } from 'node:crypto';
 import {
   closeSync,
   existsSync,
@@ -18,8 +18,9 @@ import { normalizeServedPath } from '../files/roots.ts';
 import { andThen, type MaybePromise } from '../lang/values.ts';
 import type { ParamsOf, Requester } from '../link/peer.ts';
 import type { JobRequests, Manifest } from '../link/protocol.ts';
-import { readChunks } from '../system/atomic.ts';
-import { BrineError } from '../system/failure.ts';
+import { BrineError, errorCode } from '../system/failure.ts';
+import { hashFile } from '../system/hashes.ts';
+import { readRange } from '../system/ranges.ts';
 import { ReadAhead } from './read-ahead.ts';
 
 interface Environment {
@@ -53,9 +54,13 @@ export class RemoteFiles implements FileClient {
     return andThen(this.#environment(saltenv), ({ listing }) => listing);
   }
 
+  prefetch(saltenv: string): void {
+    void this.#environment(saltenv);
+  }
+
   find(saltenv: string, path: string): MaybePromise<ServedFile | undefined> {
     return andThen(this.#environment(saltenv), ({ entries, revision, ahead }) => {
-      const entry = entries.get(normalizeServedPath(path) ?? '');
+      const entry = entries.get(path) ?? entries.get(normalizeServedPath(path) ?? '');
       if (entry && !this.#files.has(entry))
         this.#files.set(entry, this.#served({ saltenv, path: entry[0], revision }, entry, ahead));
       return entry && this.#files.get(entry);
@@ -99,7 +104,7 @@ export class RemoteFiles implements FileClient {
       local ??
       andThen(currentHash(), (wanted) => (this.#holds(wanted) ? (local = join(this.cacheFolder, wanted)) : fetch()));
     const read = () =>
-      (hash !== null && this.#cached(hash)) ||
+      (hash !== null && this.#cached(hash, size)) ||
       andThen(local ?? (hash ? fetch() : localPath()), (each) => readFileSync(each));
     return { size, mode, hash: currentHash, localPath, read };
   }
@@ -107,16 +112,13 @@ export class RemoteFiles implements FileClient {
   /** Content is checked when it is used and so need not be synced when it is written. */
   #holds(hash: string): boolean {
     const file = join(this.cacheFolder, hash);
-    if (!existsSync(file)) return false;
-    const digest = createHash('sha256');
-    for (const chunk of readChunks(file)) digest.update(chunk);
-    return digest.digest('hex') === hash;
+    return existsSync(file) && hashFile(file) === hash;
   }
 
-  #cached(hash: string): Buffer | undefined {
-    const file = `${this.cacheFolder}/${hash}`;
-    const content = existsSync(file) ? readFileSync(file) : undefined;
-    return content && createHash('sha256').update(content).digest('hex') === hash ? content : undefined;
+  /** As `#holds`, for a caller that wants the content in any case. */
+  #cached(hash: string, size: number): Buffer | undefined {
+    const content = readIfThere(`${this.cacheFolder}/${hash}`, size);
+    return content && digestOf('sha256', content) === hash ? content : undefined;
   }
 
   /** `write` fills the draft, and returns its hash. */
@@ -162,6 +164,16 @@ export class RemoteFiles implements FileClient {
     } finally {
       closeSync(descriptor);
     }
+  }
+}
+
+/** A byte more than is expected shows a file that has grown. */
+function readIfThere(file: string, size: number): Buffer | undefined {
+  try {
+    return readRange(file, 0, size + 1);
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw error;
   }
 }
 

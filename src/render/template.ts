@@ -91,19 +91,21 @@ export function renderTemplate(context: Context, request: TemplateRequest): Mayb
 
 function variablesFor(context: Context, { file, saltenv, sls, variables: given }: TemplateRequest): Map<string, Value> {
   const { grains, pillar, opts } = context;
-  const variables = new Map<string, Value>(
-    Object.entries({ salt: new SaltFunctions(context), grains, pillar, opts, saltenv }),
-  );
+  const variables = new Map<string, Value>().set('salt', new SaltFunctions(context));
+  variables.set('grains', grains).set('pillar', pillar).set('opts', opts).set('saltenv', saltenv);
   if (sls !== undefined) variables.set('sls', sls).set('proxy', new Dict());
-  for (const [name, value] of given ?? []) variables.set(str(name), value);
+  given?.forEach((value, name) => variables.set(str(name), value));
   const name = variables.get('sls');
   if (typeof name === 'string') for (const [key, value] of slsVariables(file, sls, name)) variables.set(key, value);
   return variables;
 }
 
 export function syntaxOf({ opts, log }: Pick<Context, 'opts' | 'log'>, name: 'jinja_env' | 'jinja_sls_env'): Syntax {
+  const given = setting(opts, name);
+  const [trims, strips] = [setting(opts, 'jinja_trim_blocks'), setting(opts, 'jinja_lstrip_blocks')];
+  if (given.size === 0 && !trims && !strips) return DEFAULT_SYNTAX;
   const syntax: Record<string, string | boolean> = { ...DEFAULT_SYNTAX };
-  for (const [key, value] of setting(opts, name)) {
+  for (const [key, value] of given) {
     const option = str(key).toLowerCase();
     if (!Object.hasOwn(syntax, option))
       log.warning(`${name} has no option '${option}'.${didYouMean(option, Object.keys(syntax))}`);
@@ -112,7 +114,7 @@ export function syntaxOf({ opts, log }: Pick<Context, 'opts' | 'log'>, name: 'ji
     else if (typeof value === 'string' && value !== '') syntax[option] = value;
     else throw new BrineError('config.invalid', `${name}: '${option}' must be text`);
   }
-  syntax.trim_blocks ||= setting(opts, 'jinja_trim_blocks');
-  syntax.lstrip_blocks ||= setting(opts, 'jinja_lstrip_blocks');
+  syntax.trim_blocks ||= trims;
+  syntax.lstrip_blocks ||= strips;
   return syntax as Syntax;
 }

@@ -1,6 +1,6 @@
 // Requests from other jobs to hold up or end a state run before one of its states.
 import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../contract/context.ts';
 import { dumpJson, loadJson } from '../lang/json.ts';
@@ -15,7 +15,7 @@ const POLL_MS = 200;
 
 function pathOf({ folders }: Context, jid: string): string {
   if (!/^\w+$/.test(jid)) throw new BrineError('argument.invalid', `'${jid}' is not a job id`);
-  return join(folders.run, 'state-pauses', jid);
+  return `${folders.run}/state-pauses/${jid}`;
 }
 
 /** For each ID: `{kill: True}`, `{duration: SECONDS}`, or `{}` to wait until it is resumed. */

@@ -120,9 +120,9 @@ export function currentUser(): User | undefined {
 }
 
 /** Python's `os.path.expanduser`. */
-export function expandHome(path: string, home = process.env.HOME): string {
+export function expandHome(path: string, home?: string): string {
   if (!path.startsWith('~')) return path;
   const [prefix, name] = /^~([^/]*)/.exec(path)!;
-  const folder = name ? findUser(name)?.home : (home ?? currentUser()?.home);
+  const folder = name ? findUser(name)?.home : (home ?? process.env.HOME ?? currentUser()?.home);
   return folder === undefined ? path : folder.replace(/\/+$/, '') + path.slice(prefix.length) || '/';
 }

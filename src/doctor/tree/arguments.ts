@@ -1,12 +1,12 @@
 // Checks one state's arguments against its declaration.
-import { bindArguments, declares } from '../../contract/bind.ts';
+import { bindArguments, declares, takesKeywords } from '../../contract/bind.ts';
 import type { StateDeclaration } from '../../contract/declare.ts';
 import { p } from '../../contract/params.ts';
 import { str } from '../../lang/repr.ts';
 import { didYouMean, nearest } from '../../lang/suggest.ts';
 import { Dict, isTruthy, type Value } from '../../lang/values.ts';
 import { COMMAND_OPTIONS, GENERAL_ARGUMENTS } from '../../state/keywords.ts';
-import { BOOKKEEPING, takesKeywords, UNSUPPORTED } from '../../state/run/arguments.ts';
+import { BOOKKEEPING, UNSUPPORTED } from '../../state/run/arguments.ts';
 import { hasSlots } from '../../state/run/slots.ts';
 import type { Place } from './branches.ts';
 import type { Checker } from './checker.ts';

@@ -3,7 +3,7 @@ import { parseInteger } from '../python/numbers.ts';
 import { SPACE, strip } from '../python/text.ts';
 import { SourceError } from '../source.ts';
 import { float, type Value } from '../values.ts';
-import type { Syntax } from './syntax.ts';
+import { keyOf, type Syntax } from './syntax.ts';
 
 export interface Token {
   readonly kind: 'text' | 'print' | 'tag' | 'close' | 'name' | 'operator' | 'string' | 'number' | 'end';
@@ -72,7 +72,7 @@ function patternsFor(syntax: Syntax) {
 }
 
 export function tokenize(source: string, file: string, syntax: Syntax): Token[] {
-  const key = JSON.stringify(syntax);
+  const key = keyOf(syntax);
   if (!knownPatterns.has(key)) knownPatterns.set(key, patternsFor(syntax));
   let text = source.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
   if (!syntax.keep_trailing_newline && text.endsWith('\n')) text = text.slice(0, -1);
@@ -173,7 +173,8 @@ class Lexer {
     this.#add(kind, '', undefined, line);
     const expected: string[] = [];
     for (;;) {
-      const [start, here] = [this.#at, this.#currentLine()];
+      const start = this.#at;
+      const here = this.#currentLine();
       if (expected.length === 0 && this.#take(closer)) return this.#add('close', '', undefined, here);
       if (start >= this.source.length) this.#fail('a tag is never closed', line);
       const code = this.source.charCodeAt(start);
@@ -211,6 +212,7 @@ class Lexer {
 
   #literal(text: string): Value {
     if (text[0] !== '"' && text[0] !== "'") {
+      if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
       if (/^[\d_]+[.eE]/.test(text)) return float(Number(text.replaceAll('_', '')));
       return parseInteger(text, /^\d+$/.test(text) ? 10 : 0) ?? this.#fail('a number is too long');
     }

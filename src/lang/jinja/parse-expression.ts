@@ -10,7 +10,9 @@ export const MAX_NESTING = 200;
 export const CONSTANTS = new Map<string, Value>(
   Object.entries({ true: true, True: true, false: false, False: false, none: null, None: null }),
 );
-const COMPARISONS: readonly Comparison[] = ['==', '!=', '<', '<=', '>', '>=', 'in'];
+const COMPARISONS: ReadonlySet<string> = new Set<Comparison>(['==', '!=', '<', '<=', '>', '>=', 'in']);
+/** How tightly each binds. Unlike Python's, Jinja's `**` groups from the left, and binds less tightly than a sign. */
+const BINDING = new Map(Object.entries({ '+': 1, '-': 1, '~': 2, '*': 3, '/': 3, '//': 3, '%': 3, '**': 4 }));
 const TOKEN_NAMES = new Map(
   Object.entries({
     close: 'the end of the tag',
@@ -20,20 +22,26 @@ const TOKEN_NAMES = new Map(
   }),
 );
 
+function wordOf(token: Token | undefined): string {
+  return token?.kind === 'name' || token?.kind === 'operator' ? token.text : '';
+}
+
 export class ExpressionParser {
   protected readonly needs: FilterUse[] = [];
   /** The variables read by the innermost macro so far. */
   protected reads = new Set<string>();
+  protected token: Token;
+  /** The text of `token`, if that is a name or an operator. */
+  #word: string;
   #position = 0;
   #depth = 0;
 
   constructor(
     private readonly tokens: readonly Token[],
     protected readonly file: string,
-  ) {}
-
-  protected get token(): Token {
-    return this.tokens[this.#position]!;
+  ) {
+    this.token = tokens[0]!;
+    this.#word = wordOf(this.token);
   }
 
   protected here(): Location {
@@ -41,18 +49,24 @@ export class ExpressionParser {
   }
 
   protected next(): Token {
-    return this.token.kind === 'end' ? this.token : this.tokens[this.#position++]!;
+    const { token } = this;
+    if (token.kind !== 'end') this.#word = wordOf((this.token = this.tokens[++this.#position]!));
+    return token;
   }
 
-  /** Whether a name or an operator is next, or that many tokens further on. */
-  protected sees(text: string, ahead = 0): boolean {
-    const token = this.tokens[this.#position + ahead];
-    return token?.text === text && (token.kind === 'name' || token.kind === 'operator');
+  /** Whether this name or operator is next. */
+  protected sees(text: string): boolean {
+    return this.#word === text;
   }
 
-  protected skip(...texts: string[]): boolean {
-    if (!texts.every((text, ahead) => this.sees(text, ahead))) return false;
-    this.#position += texts.length;
+  #seesSecond(text: string): boolean {
+    return wordOf(this.tokens[this.#position + 1]) === text;
+  }
+
+  protected skip(text: string, second?: string): boolean {
+    if (this.#word !== text || (second !== undefined && !this.#seesSecond(second))) return false;
+    this.next();
+    if (second !== undefined) this.next();
     return true;
   }
 
@@ -90,19 +104,21 @@ export class ExpressionParser {
 
   /** One expression, or several with commas between them. */
   protected tuple(item = () => this.expression()): Expression {
-    const at = this.here();
-    const items = [item()];
-    if (!this.sees(',')) return items[0]!;
+    const { line } = this.token;
+    const first = item();
+    if (!this.sees(',')) return first;
+    const items = [first];
     while (this.skip(',') && this.token.kind !== 'close' && !this.sees(')') && !this.sees('recursive'))
       items.push(item());
-    return { type: 'tuple', items, ...at };
+    return { type: 'tuple', items, file: this.file, line };
   }
 
   protected expression(): Expression {
     return this.nested(() => {
       const needed = this.needs.length;
       let result = this.or();
-      for (let at = this.here(); this.skip('if'); at = this.here()) {
+      while (this.sees('if')) {
+        const at = this.#operatorPlace();
         const test = this.or();
         result = {
           type: 'conditional',
@@ -140,39 +156,31 @@ export class ExpressionParser {
   }
 
   #compare(): Expression {
-    const left = this.#sum();
+    const left = this.#arithmetic();
     const chain: { operator: Comparison; right: Expression }[] = [];
     for (;;) {
-      const operator = COMPARISONS.find((each) => this.sees(each));
-      if (operator) this.next();
-      else if (!this.skip('not', 'in')) break;
-      chain.push({ operator: operator ?? 'not in', right: this.#sum() });
+      const operator = COMPARISONS.has(this.#word) ? (this.next().text as Comparison) : undefined;
+      if (!operator && !this.skip('not', 'in')) break;
+      chain.push({ operator: operator ?? 'not in', right: this.#arithmetic() });
     }
     return chain.length === 0 ? left : { type: 'compare', left, chain, file: this.file, line: left.line };
   }
 
-  #arithmetic(operators: readonly Arithmetic[], operand: () => Expression): Expression {
-    let left = operand();
-    for (;;) {
-      const operator = operators.find((each) => this.sees(each));
-      if (!operator) return left;
-      left = { type: 'arithmetic', operator, left, ...this.#operatorPlace(), right: operand() };
+  /** Takes the operators that bind more tightly than `outer`. */
+  #arithmetic(outer = 0): Expression {
+    let left = this.#filtered(this.#unary());
+    for (let binding; (binding = BINDING.get(this.#word) ?? 0) > outer;) {
+      if (this.sees('~')) {
+        const items = [left];
+        while (this.skip('~')) items.push(this.#arithmetic(binding));
+        left = { type: 'concat', items, file: this.file, line: left.line };
+      } else {
+        const { text, line } = this.next();
+        const right = this.#arithmetic(binding);
+        left = { type: 'arithmetic', operator: text as Arithmetic, left, right, file: this.file, line };
+      }
     }
-  }
-
-  #sum(): Expression {
-    return this.#arithmetic(['+', '-'], () => {
-      const first = this.#product();
-      if (!this.sees('~')) return first;
-      const items = [first];
-      while (this.skip('~')) items.push(this.#product());
-      return { type: 'concat', items, file: this.file, line: first.line };
-    });
-  }
-
-  /** Unlike Python's, Jinja's `**` groups from the left, and binds less tightly than a sign. */
-  #product(): Expression {
-    return this.#arithmetic(['*', '/', '//', '%'], () => this.#arithmetic(['**'], () => this.#filtered(this.#unary())));
+    return left;
   }
 
   #unary(): Expression {
@@ -185,20 +193,21 @@ export class ExpressionParser {
   }
 
   #primary(): Expression {
-    const at = this.here();
-    const { kind, text } = this.token;
+    const { file } = this;
+    const { kind, text, line } = this.token;
     if (kind === 'name') {
       const constant = CONSTANTS.get(this.next().text);
-      if (constant !== undefined) return { type: 'literal', value: constant, ...at };
+      if (constant !== undefined) return { type: 'literal', value: constant, file, line };
       this.reads.add(text);
-      return { type: 'name', name: text, ...at };
+      return { type: 'name', name: text, file, line };
     }
-    if (kind === 'number') return { type: 'literal', value: this.next().value!, ...at };
+    if (kind === 'number') return { type: 'literal', value: this.next().value!, file, line };
     if (kind === 'string') {
       let value = '';
       while (this.token.kind === 'string') value += this.next().value as string;
-      return { type: 'literal', value, ...at };
+      return { type: 'literal', value, file, line };
     }
+    const at = this.here();
     const items: Expression[] = [];
     if (this.skip('(')) {
       const inner: Expression = this.sees(')') ? { type: 'tuple', items, ...at } : this.tuple();
@@ -248,7 +257,7 @@ export class ExpressionParser {
     this.separated(')', () => {
       let label = '';
       if (this.sees('*') || this.sees('**')) label = this.next().text;
-      else if (this.sees('=', 1)) [label] = [this.name(), this.next()];
+      else if (this.#seesSecond('=')) [label] = [this.name(), this.next()];
       if (label === '' && args.some((each) => each.label !== ''))
         this.fail('a positional argument cannot follow a named one');
       args.push({ label, value: this.expression() });

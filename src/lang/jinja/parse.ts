@@ -3,16 +3,17 @@ import type { Location } from '../source.ts';
 import { didYouMean } from '../suggest.ts';
 import { tokenize } from './lexer.ts';
 import { CONSTANTS, ExpressionParser } from './parse-expression.ts';
-import type {
-  Block,
-  Body,
-  Expression,
-  FilterUse,
-  MacroDefinition,
-  Statement,
-  Syntax,
-  Target,
-  Template,
+import {
+  type Block,
+  type Body,
+  type Expression,
+  type FilterUse,
+  keyOf,
+  type MacroDefinition,
+  type Statement,
+  type Syntax,
+  type Target,
+  type Template,
 } from './syntax.ts';
 
 const CACHED_CHARACTERS = 8 * 2 ** 20;
@@ -21,7 +22,7 @@ let cachedCharacters = 0;
 
 /** Trees are never changed, so a file is parsed once for as long as its text stays the same. */
 export function parseTemplate(source: string, file: string, syntax: Syntax): Template {
-  const key = `${Object.values(syntax).join('\0')}\0${file}`;
+  const key = `${keyOf(syntax)}\0${file}`;
   const known = cache.get(key);
   if (known?.source === source) return known.template;
   const template = new Parser(tokenize(source, file, syntax), file).template();
@@ -110,16 +111,17 @@ class Parser extends ExpressionParser {
     const body: Statement[] = [];
     const stillOpen = () => `'${open?.tag}' on line ${open?.at.line} needs '${open?.enders.at(-1)}'`;
     for (;;) {
-      const at = this.here();
-      const { kind, text } = this.next();
+      const { file } = this;
+      const { kind, text, line } = this.next();
       if (kind === 'end') return open ? this.fail(`the template ends, but ${stillOpen()}`, open.at) : body;
       if (kind === 'text') {
-        body.push({ type: 'text', text, ...at });
+        body.push({ type: 'text', text, file, line });
         continue;
       }
       if (kind === 'print') {
-        body.push({ type: 'print', value: this.tuple(), ...at });
+        body.push({ type: 'print', value: this.tuple(), file, line });
       } else {
+        const at = { file, line };
         if (open?.enders.some((ender) => this.sees(ender))) return body;
         const tag = this.name();
         const parse = Parser.#tags.get(tag);

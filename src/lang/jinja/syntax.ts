@@ -127,3 +127,12 @@ export interface Template {
   /** Filters and tests that no condition guards: they must exist even if they are never reached. */
   readonly needs: readonly FilterUse[];
 }
+
+const keys = new WeakMap<Syntax, string>();
+
+/** The same text for equal options. */
+export function keyOf(syntax: Syntax): string {
+  let key = keys.get(syntax);
+  if (key === undefined) keys.set(syntax, (key = JSON.stringify(syntax)));
+  return key;
+}

@@ -9,8 +9,8 @@ import { crc32, createInflateRaw } from 'node:zlib';
 import type { Context } from '../../contract/context.ts';
 import { splitWords } from '../../lang/shlex.ts';
 import { BrineError, errorCode } from '../../system/failure.ts';
+import { readRange } from '../../system/ranges.ts';
 import { outputOf, runTool } from '../../system/tools.ts';
-import { readRange } from '../file/content.ts';
 import { type Archive, layoutOf, type Member, stepsTo } from './members.ts';
 
 interface ZipMember extends Member {

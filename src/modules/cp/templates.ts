@@ -24,7 +24,8 @@ export function requireEngine(engine: string): void {
 /** `file` names the text in errors, and is where relative imports start. */
 export async function renderText(context: Context, template: Template, text: string, file: string): Promise<string> {
   requireEngine(template.engine);
-  const variables = new Dict(template.variables?.flatMap((layer) => [...(layer ?? [])]));
+  const variables = new Dict();
+  for (const layer of template.variables ?? []) layer?.forEach((value, name) => variables.set(name, value));
   // What a template calls is never the job's own function.
   const inner = quietly({ ...context, job: { ...context.job, fun: '' } });
   const saltenv = template.saltenv ?? context.saltenv;

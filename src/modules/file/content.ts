@@ -8,7 +8,6 @@ import {
   ftruncateSync,
   openSync,
   readFileSync,
-  readSync,
   type Stats,
   writeFileSync,
   writeSync,
@@ -18,6 +17,7 @@ import { decodeLossless, showStrayBytes } from '../../lang/encodings.ts';
 import { copyAtomically, type FileAttributes, writeAtomically } from '../../system/atomic.ts';
 import { errorCode } from '../../system/failure.ts';
 import { queryProgram } from '../../system/programs.ts';
+import { readRange } from '../../system/ranges.ts';
 import { setMetadata } from './metadata.ts';
 import { requireStat } from './paths.ts';
 
@@ -26,15 +26,6 @@ export type Content = Buffer | { readonly path: string };
 
 export const MAX_DIFF_BYTES = 4 << 20;
 const SAMPLE_BYTES = 512;
-
-export function readRange(path: string, offset: number, size: number): Buffer {
-  const [descriptor, buffer] = [openSync(path, 'r'), Buffer.alloc(size)];
-  try {
-    return buffer.subarray(0, readSync(descriptor, buffer, 0, size, offset));
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 /** Judged by its start: no NUL, and either UTF-8 or mostly ASCII. */
 export function isText(content: Content): boolean {

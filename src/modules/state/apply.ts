@@ -18,7 +18,7 @@ const exclude = p.value.default(null);
 const options = { test, exclude, queue, ...treeParams, whitelist: p.value.default(null).keywordOnly() };
 type Options = Args<typeof options>;
 
-export const IN_BASE = { defaultSaltenv: 'base' };
+export const IN_BASE = { defaultSaltenv: 'base', readsTree: true };
 
 export function gatherNamed(context: Context, mods: Value): Promise<High> {
   return gatherSls(
@@ -56,7 +56,7 @@ function applyNamed(context: Context, mods: Value, args: Options): Promise<Value
 }
 
 function applyTop(context: Context, args: Options, topFile?: string): Promise<Value> {
-  return running(context, args, {}, async (session) => {
+  return running(context, args, { readsTree: true }, async (session) => {
     if (topFile === undefined) refuseIfDisabled(context, ['highstate']);
     else session.context.opts.set('state_top', topFile);
     const allowed = splitNames(args.whitelist);

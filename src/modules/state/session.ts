@@ -63,6 +63,8 @@ export interface Session {
 interface Scope {
   /** Without one, a run that names no environment covers them all. */
   readonly defaultSaltenv?: string | undefined;
+  /** Its states come from the file roots. */
+  readonly readsTree?: boolean;
 }
 
 class PillarError extends BrineError {
@@ -146,7 +148,7 @@ async function pillarRequest(context: Context, args: SessionArgs): Promise<Pilla
 async function openSession(
   given: Context,
   args: SessionArgs,
-  { defaultSaltenv }: Scope,
+  { defaultSaltenv, readsTree }: Scope,
   ledger?: Ledger,
 ): Promise<Session> {
   const opts = await runSettings(given, args);
@@ -155,6 +157,7 @@ async function openSession(
     await syncForRun(given, [saltenv ?? 'base'], splitNames(args.sync_mods === true ? 'all' : args.sync_mods!));
   const request = await pillarRequest(given, args);
   opts.set('saltenv', saltenv ?? null).set('pillarenv', request.pillarenv ?? setting(opts, 'pillarenv'));
+  if (readsTree) prepareToRead(given, saltenv ?? 'base');
   const view = { opts, saltenv: saltenv ?? 'base', pillar: await soundPillar(given, request) };
   // A caller's `pillar={test: True}` is data for the tree, not a setting.
   const ownPillar = request.override?.has('test') ? given.pillar : view.pillar;
@@ -174,6 +177,12 @@ async function openSession(
     return session.run(plan);
   };
   return { ...session, run };
+}
+
+/** Uses the time in which the master compiles pillar. A failure here is met again by whatever needs the result. */
+function prepareToRead({ files }: Context, saltenv: string): void {
+  files.prefetch?.(saltenv);
+  setImmediate(() => import('../../render/template.ts').catch(() => {}));
 }
 
 /** A session with settings and pillar that are already worked out, as they are for a run that resumes. */

@@ -105,8 +105,9 @@ export function linkStates(lows: readonly LowState[], disabled: readonly string[
   const heardBy = new Map<number, number[]>();
   const deadListeners: DeadListener[] = [];
   states.forEach((state, position) => {
-    // `prerequired` follows from `prereq` below, which also covers globs.
-    for (const requisite of WAITING_REQUISITES.filter((name) => name !== 'prerequired')) {
+    for (const requisite of WAITING_REQUISITES) {
+      // `prerequired` follows from `prereq` below, which also covers globs.
+      if (!state.low.has(requisite) || requisite === 'prerequired') continue;
       const targets = referencesOf(state, requisite).flatMap((reference) => {
         const found = index.find(reference);
         if (found.length === 0) state.missing.push(index.explainMiss(requisite, reference));

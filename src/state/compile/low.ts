@@ -25,7 +25,7 @@ export function textOf({ low }: Pick<LowState, 'low'>, key: 'state' | 'fun' | 'n
 
 /** The key of a state's result. */
 export function tagOf(state: Pick<LowState, 'low'>): string {
-  return (['state', '__id__', 'name', 'fun'] as const).map((key) => textOf(state, key)).join('_|-');
+  return `${textOf(state, 'state')}_|-${textOf(state, '__id__')}_|-${textOf(state, 'name')}_|-${textOf(state, 'fun')}`;
 }
 
 export function toLowStates(high: High): LowState[] {

@@ -20,10 +20,11 @@ export function stepsBefore(states: readonly LinkedState[], { state, isProbe }: 
   if (missing.length > 0) return [];
   // A probe decides whether the states that have a `prereq` on it run, so it cannot wait for them.
   const skipped = new Set(isProbe ? links.prerequired : []);
-  return WAITING_REQUISITES.flatMap((requisite) =>
-    (links[requisite] ?? [])
-      .filter((other) => !skipped.has(other))
-      .map((other) => ({ state: other, isProbe: requisite === 'prereq' })),
+  return WAITING_REQUISITES.filter((requisite) => links[requisite]).flatMap((requisite) =>
+    links[requisite]!.filter((other) => !skipped.has(other)).map((other) => ({
+      state: other,
+      isProbe: requisite === 'prereq',
+    })),
   );
 }
 

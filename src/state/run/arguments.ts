@@ -1,5 +1,5 @@
 // Picks a state's own arguments out of its low data, and warns of those that nothing will read.
-import { bindArguments, declares } from '../../contract/bind.ts';
+import { bindArguments, declares, takesKeywords } from '../../contract/bind.ts';
 import type { Context } from '../../contract/context.ts';
 import type { StateDeclaration } from '../../contract/declare.ts';
 import type { Args, Params } from '../../contract/params.ts';
@@ -57,10 +57,6 @@ export async function bindState(
   if (!takesKeywords(declaration) || declaration.usesKeywords?.(args) === false)
     warnOfUnknown(declaration, state, undeclared, warnings);
   return args;
-}
-
-export function takesKeywords({ params }: StateDeclaration): boolean {
-  return Object.values(params).some((param) => param.kind === 'keywords');
 }
 
 function warnOfUnknown(

@@ -166,12 +166,14 @@ class Runner {
         },
       };
     }
-    return judgeRequisites(state, (requisite) =>
-      (isProbe && requisite === 'prerequired' ? [] : (state.links[requisite] ?? [])).flatMap((index) => {
+    return judgeRequisites(state, (requisite) => {
+      const targets = state.links[requisite];
+      if (!targets || (isProbe && requisite === 'prerequired')) return [];
+      return targets.flatMap((index) => {
         const outcome = (requisite === 'prereq' ? record.probes : record.results).get(index);
         return outcome ? [{ state: plan.states[index]!, outcome }] : [];
-      }),
-    );
+      });
+    });
   }
 
   async #carryOut(state: LowState, verdict: Verdict, task: Partial<Task>): Promise<StateResult> {

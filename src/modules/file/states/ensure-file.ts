@@ -10,6 +10,7 @@ import { Dict, dict } from '../../../lang/values.ts';
 import { BrineError } from '../../../system/failure.ts';
 import { hashFile } from '../../../system/hashes.ts';
 import { shellQuote } from '../../../system/programs.ts';
+import { readRange } from '../../../system/ranges.ts';
 import { runCommand } from '../../cmd/run.ts';
 import { backUp, wantsBackup } from '../backups.ts';
 import { bytesOf, type Content, diffContents, writeContent } from '../content.ts';
@@ -60,11 +61,10 @@ export async function planFile(context: StateContext, wanted: WantedFile): Promi
 
 async function hasContent(path: string, { size }: Stats, content: Buffer | ServedFile): Promise<boolean> {
   // The kernel's files do not report their true size.
-  const mayBeSame = size === (Buffer.isBuffer(content) ? content.length : content.size) || /^\/(proc|sys)\//.test(path);
-  return (
-    mayBeSame &&
-    (Buffer.isBuffer(content) ? content.equals(readFileSync(path)) : hashFile(path) === (await content.hash()))
-  );
+  const isSized = !/^\/(proc|sys)\//.test(path);
+  if (isSized && size !== (Buffer.isBuffer(content) ? content.length : content.size)) return false;
+  if (!Buffer.isBuffer(content)) return hashFile(path) === (await content.hash());
+  return content.equals(isSized ? readRange(path, 0, size + 1) : readFileSync(path));
 }
 
 async function materialize(content: Buffer | ServedFile | undefined): Promise<Content | undefined> {

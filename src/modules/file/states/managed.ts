@@ -18,7 +18,7 @@ import {
   ownerParams,
   windowsParams,
 } from '../metadata.ts';
-import { isDirectory, isFile, lstatOf, pathParam, requireAbsolute, statOf } from '../paths.ts';
+import { isDirectory, isFile, pathParam, requireAbsolute, statOf } from '../paths.ts';
 import { accumulatedFor } from './accumulated.ts';
 import { planFile, type WantedFile } from './ensure-file.ts';
 import { chooseSource, renderIfTemplate, sourceParams, templateParams } from './source-content.ts';
@@ -117,13 +117,12 @@ export function stateVariables(
 async function planFromSource(context: StateContext, args: ManagedArgs, given: WantedFile): Promise<Outcome | Plan> {
   const chosen = await chooseSource(context, args, args.name);
   const { checksum, source } = chosen;
-  const present = args.follow_symlinks ? statOf(args.name) : lstatOf(args.name);
   // A file that already has the promised checksum needs no download.
   if (
     checksum &&
     source.kind === 'http' &&
     !args.template &&
-    present?.isFile() &&
+    statOf(args.name, args.follow_symlinks)?.isFile() &&
     hashFile(args.name, checksum.algorithm) === checksum.hex
   ) {
     return planFile(context, given);
