@@ -8,7 +8,7 @@ from salt.config import file_of
 
 
 class RunnerClient:
-    def __init__(self, opts: dict[str, Any]) -> None:
+    def __init__(self, opts: dict[str, Any], context: object = None) -> None:
         self.opts = opts
 
     def cmd(
@@ -21,3 +21,7 @@ class RunnerClient:
     ) -> Any:
         master = {"file": file_of("master", opts=self.opts)}
         return bridge.ask("runner", master, fun, list(arg or ()), kwarg or {})
+
+
+class Runner(RunnerClient):
+    """Scripts use it for `cmd`, in place of RunnerClient."""

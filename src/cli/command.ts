@@ -13,7 +13,7 @@ import { LOG_LEVELS } from '../system/log.ts';
 import { BRINE_VERSION } from '../system/version.ts';
 import { say, warn } from './streams.ts';
 
-export const EXIT = { ok: 0, failure: 1, usage: 64, noMinions: 2, interrupted: 130 } as const;
+export const EXIT = { ok: 0, failure: 1, usage: 64, noMinions: 2, interrupted: 130, terminated: 143 } as const;
 
 export interface CommonFlags {
   configDir?: string;
@@ -44,7 +44,25 @@ const SPELLINGS = new Map(
 );
 
 /** Saltfiles name an option after the setting that it fills. */
-const SALTFILE_NAMES = new Map(Object.entries({ output: 'out', output_file: 'out-file', output_indent: 'out-indent' }));
+const SALTFILE_NAMES = new Map(
+  Object.entries({
+    auth_timeout: '--timeout',
+    cli_summary: '--summary',
+    grains_run: '--grains',
+    key_logfile: '--log-file',
+    log_level_logfile: '--log-file-level',
+    // `--metadata` is a switch in the one command that has this.
+    metadata: '--set-metadata',
+    mktoken: '--make-token',
+    pillar_target: '--pillar',
+    print_metadata: '--metadata',
+    return_config: '--return_config',
+    return_kwargs: '--return_kwargs',
+    state_output_diff: '--output-diff',
+  }),
+);
+/** These options turn their setting off. */
+const SALTFILE_NEGATIONS = new Map(Object.entries({ gzip: '--no-compression', show_timeout: '--hide-timeout' }));
 
 export function newCommand(
   name: string,
@@ -103,11 +121,14 @@ function saltfileWords(command: Command, words: readonly string[]): string[] {
   const sections = file ? readYamlDict(file) : new Dict();
   const section = sections.get(command.name()) ?? sections.get(command.name().replace('brine', 'salt'));
   return [...(section instanceof Dict ? section : [])].flatMap(([key, value]) => {
-    const flag = `--${SALTFILE_NAMES.get(str(key)) ?? str(key).replaceAll('_', '-')}`;
-    const option = command.options.find(({ long }) => long === (SPELLINGS.get(flag) ?? flag));
+    const [plain, negation] = [`--${str(key).replaceAll('_', '-')}`, SALTFILE_NEGATIONS.get(str(key))];
+    const [option] = [negation, SALTFILE_NAMES.get(str(key)), SPELLINGS.get(plain) ?? plain].flatMap(
+      (flag) => command.options.find(({ long }) => long === flag) ?? [],
+    );
     if (!option) warn(`${file}: ${command.name()} has no option for '${str(key)}', so it is ignored`);
-    if (option?.required) return asList(value).map((item) => `${flag}=${str(item)}`);
-    return option && value === true ? [flag] : [];
+    if (!option?.long) return [];
+    if (option.required) return asList(value).map((item) => `${option.long}=${str(item)}`);
+    return value === (negation === undefined) ? [option.long] : [];
   });
 }
 

@@ -10,9 +10,12 @@ const FIRST_DRAW_MS = 1000;
 const REDRAW_MS = 500;
 const MAX_MINIONS_READ = 2000;
 
+/** A program that records a command's output in a pseudo-terminal gives that no size. */
+const isOnScreen = () => isatty(1) && isatty(2) && process.env.TERM !== 'dumb' && process.stderr.columns > 0;
+
 /** Draws nothing if either stream is piped. Returns the way to stop, which leaves no trace on the screen. */
 export function showLive(control: Control, jid: string, paint: Paint): () => void {
-  if (!isatty(1) || !isatty(2) || process.env.TERM === 'dumb') return () => {};
+  if (!isOnScreen()) return () => {};
   let [drawn, isStopped] = [0, false];
   const draw = (lines: readonly string[]) => {
     // Without wrapping, a line of wide characters still takes one row, and so can be erased.
@@ -32,7 +35,7 @@ export function showLive(control: Control, jid: string, paint: Paint): () => voi
     const { liveLines } = await import('../output/live.ts');
     while (!isStopped) {
       const glance = await control('job.glance', { jid, limit: MAX_MINIONS_READ }).catch(() => undefined);
-      const size = { columns: process.stderr.columns || 80, rows: process.stderr.rows || 24 };
+      const size = { columns: process.stderr.columns, rows: process.stderr.rows || 24 };
       if (!isStopped) draw((latest = glance ? liveLines(glance, size, paint) : []));
       await sleep(REDRAW_MS);
     }

@@ -171,6 +171,7 @@ export const SETTINGS = {
   autosign_file: optionalText,
   autoreject_file: optionalText,
   autosign_grains_dir: optionalText,
+  accepted_keys_dir: optionalText,
   permissive_pki_access: flag(false),
   max_minions: amount(0),
   allow_minion_key_revoke: flag(true),

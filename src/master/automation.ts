@@ -1,10 +1,12 @@
 // Starts what a master does of its own accord: stored jobs, the reactor, the schedule, presence events and returners.
+import { resolve } from 'node:path';
 import type { Control } from '../client/control-api.ts';
 import { setting } from '../config/settings.ts';
 import { dropIdleCursors } from '../store/cursors.ts';
 import { UPLINK_CURSOR } from '../store/syndics.ts';
 import type { Chores } from './chores.ts';
 import { eventReturners } from './event-return.ts';
+import { KeyFolder } from './key-folder.ts';
 import type { Lease } from './lease.ts';
 import { LogReader, type Reader } from './log-reader.ts';
 import { announcePresence } from './presence-events.ts';
@@ -18,6 +20,19 @@ const TIDY_MS = 30_000;
 /** A master that wants a cursor takes it over well within this time. */
 const IDLE_CURSOR_MS = 60_000;
 
+const KEY_FOLDER_MS = 1000;
+
+/** Returns the way to bring it up to date now. */
+async function keepKeyFolder({ config, store }: Services, chores: Chores): Promise<() => Promise<void>> {
+  const path = setting(config.opts, 'accepted_keys_dir');
+  if (!path) return async () => {};
+  const folder = new KeyFolder(store, resolve(config.folders.config, path));
+  const [what, work] = ['writing accepted_keys_dir', () => folder.catchUp()];
+  await chores.attempt(what, work);
+  chores.every(KEY_FOLDER_MS, what, work);
+  return () => chores.attempt(what, work);
+}
+
 export async function startAutomation(
   services: Services,
   lease: Lease,
@@ -27,7 +42,7 @@ export async function startAutomation(
 ) {
   const { store } = services;
   await followExtensions(services, chores);
-  const reactor = new Reactor(services, helperScript);
+  const reactor = new Reactor(services, helperScript, await keepKeyFolder(services, chores));
   chores.onStop(() => reactor.stop());
   const readers: Reader[] = [...(reactor.rules.length > 0 ? [reactor] : []), ...eventReturners(services)];
   for (const reader of readers) await new LogReader(store, lease, reader).start(chores);

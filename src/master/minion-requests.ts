@@ -11,7 +11,7 @@ import { mayUseTag } from '../link/tags.ts';
 import { markRunning, reconcile } from '../store/assignments.ts';
 import { appendEvent } from '../store/events.ts';
 import { jobSpec } from '../store/jobs.ts';
-import { announceStart, storeMinionData } from '../store/minions.ts';
+import { announceStart, storedGrains, storeMinionData } from '../store/minions.ts';
 import { recordOwnJob } from '../store/own-jobs.ts';
 import { isCurrent } from '../store/presence.ts';
 import type { Transaction } from '../store/store.ts';
@@ -41,6 +41,12 @@ function grainsOf(id: string, claimed: Uint8Array): Uint8Array {
   return encodeValue(decodeDict(claimed).set('id', id));
 }
 
+/** A node classifier may ask `cache.grains` about the minion, also on its first visit. */
+async function storeFirstGrains({ config: { opts }, store }: Services, id: string, grains: Uint8Array): Promise<void> {
+  if (setting(opts, 'ext_pillar').length + setting(opts, 'master_tops').size === 0) return;
+  if (!(await storedGrains(store.db, id))) await store.write((each) => storeMinionData(each, id, { grains }));
+}
+
 export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Handlers<MasterApi> {
   const { config, store, files, pillar } = serving;
   return {
@@ -53,7 +59,11 @@ export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Han
         ),
       ),
     'master.tops': () => externalTop(config.opts, id),
-    'pillar.compile': (request) => pillar.compile({ ...request, id, grains: grainsOf(id, request.grains) }),
+    async 'pillar.compile'(request) {
+      const grains = grainsOf(id, request.grains);
+      await storeFirstGrains(serving, id, grains);
+      return pillar.compile({ ...request, id, grains });
+    },
     'files.environments': () => files.environments(),
     'files.manifest': ({ saltenv }) => files.manifest(saltenv),
     'files.hash': (file) => files.hash(file),
@@ -107,6 +117,7 @@ export function daemonHandlers(
   return {
     async 'minion.sync'({ grains: claimed, pillar: own, ...environments }) {
       const grains = grainsOf(id, claimed);
+      if (!own) await storeFirstGrains(serving, id, grains);
       const pillar = own ?? (await serving.pillar.compile({ id, grains, ...environments }));
       // A pillar with errors is incomplete, and a target such as `not I@role:db` must not be judged by it.
       const data = decodeDict(pillar).has('_errors') ? { grains } : { grains, pillar };

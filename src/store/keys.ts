@@ -6,7 +6,7 @@ import { appendEvent } from './events.ts';
 import { prepared } from './prepared.ts';
 import { touchRoster } from './roster.ts';
 import type { Db, KeyState, Schema } from './schema.ts';
-import type { Transaction } from './store.ts';
+import { inChunks, type Transaction } from './store.ts';
 import { enrolDirectly, syndicOf } from './syndic-minions.ts';
 import { dismissSyndic } from './syndic-presence.ts';
 
@@ -22,6 +22,15 @@ export function listKeys(db: Db): Promise<KeyRow[]> {
   return db.selectFrom('minion_keys').selectAll().orderBy('id').execute();
 }
 
+/** Without ids, all of them. */
+export async function acceptedKeys(db: Db, ids?: readonly string[]): Promise<KeyRow[]> {
+  const all = db.selectFrom('minion_keys').selectAll().where('state', '=', 'accepted');
+  if (!ids) return all.execute();
+  const pages = [];
+  for (const chunk of inChunks(ids)) pages.push(await all.where('id', 'in', chunk).execute());
+  return pages.flat();
+}
+
 export interface Applicant {
   readonly id: string;
   readonly key: PublicKey;
@@ -33,7 +42,11 @@ export interface Applicant {
 }
 
 const selectKeys = prepared((db, { id }: { id: string }) =>
-  db.selectFrom('minion_keys').select(['state', 'fingerprint']).where('id', '=', id),
+  db
+    .selectFrom('minion_keys')
+    .leftJoin('minions', 'minions.id', 'minion_keys.id')
+    .select(['state', 'minion_keys.fingerprint', 'minions.id as minion', 'run'])
+    .where('minion_keys.id', '=', id),
 );
 
 /** Decides where an offered key stands, and stores it. `replaced` means that another key has just lost the id. */
@@ -53,16 +66,20 @@ export async function offerKey(
   const isKnown = rows.some(
     (row) => row.state === state && (row.fingerprint === key.fingerprint || state === 'rejected'),
   );
+  const announce = () =>
+    appendEvent(
+      transaction,
+      'salt/auth',
+      dict({ id, act: AUTH_ACTS[state], result: state === 'accepted' || state === 'pending', pub: key.pem }),
+    );
+  // Reactors wait for `accept` also where an operator accepted the key.
+  if (isKnown && state === 'accepted' && main?.minion && main.run === null) await announce();
   if (isKnown) return { state, replaced: false };
   if (rows.length === 0 && state !== 'accepted' && (await countUnaccepted(db)) >= MAX_UNACCEPTED_KEYS) {
     return { state: 'full', replaced: false };
   }
   const replaced = await putKey(transaction, { id, state, ...key, address, changed_at: now });
-  await appendEvent(
-    transaction,
-    'salt/auth',
-    dict({ id, act: AUTH_ACTS[state], result: state === 'accepted' || state === 'pending', pub: key.pem }),
-  );
+  await announce();
   return { state, replaced };
 }
 

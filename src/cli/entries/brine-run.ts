@@ -26,7 +26,8 @@ import {
   refuseOptions,
   runCommand,
 } from '../command.ts';
-import { awayReporter, causeLines, howToFollow } from '../job-report.ts';
+import { awayReporter, causeLines } from '../job-report.ts';
+import { leaveOnSignal } from '../leaving.ts';
 import { reachMaster, throughStore } from '../master-access.ts';
 import { printAnswers } from '../print-answers.ts';
 import { addOutputOptions, type OutputFlags, outputOverrides, Printer } from '../printer.ts';
@@ -50,10 +51,7 @@ refuseOptions(addAccessOptions(command), '--jid <jid>');
 
 async function watch(control: Control, printer: Printer, flags: Flags, jid: string): Promise<number> {
   if (!JID_PATTERN.test(jid)) throw new BrineError('argument.invalid', `'${jid}' is not a job id`);
-  process.once('SIGINT', () => {
-    warn(`\n${howToFollow(jid, flags.configDir)}`);
-    process.exit(EXIT.interrupted);
-  });
+  leaveOnSignal(Promise.resolve(jid), flags.configDir);
   const answers = await printAnswers({ control, printer, jid, showsMissing: true, onAway: awayReporter() });
   const failures = answers.filter(({ status }) => status !== 'succeeded');
   if (answers.length > 1) causeLines(failures, false).forEach((line) => warn(line));

@@ -6,6 +6,7 @@ import { accessOf } from '../access-options.ts';
 import { configFor, EXIT, newCommand, runCommand } from '../command.ts';
 import { addJobOptions, type JobFlags, submissionOf, targetOf } from '../job-options.ts';
 import { awayReporter, causeLines, howToFollow, printSummary, warnOfUnmatched } from '../job-report.ts';
+import { leaveOnSignal } from '../leaving.ts';
 import { reachMaster } from '../master-access.ts';
 import { printAnswers } from '../print-answers.ts';
 import { outputOverrides, Printer } from '../printer.ts';
@@ -43,12 +44,10 @@ await runCommand<JobFlags>(command, async (flags, given) => {
   }
 
   const submitting = control('job.submit', submissionOf(flags, opts, target, fun, words));
-  process.once('SIGINT', async () => {
-    // Whether there is a job is only known once the master has replied. A second Ctrl-C ends this too.
-    const jid = (await submitting.catch(() => undefined))?.jid;
-    if (jid) warn(`\n${howToFollow(jid, flags.configDir)}`);
-    process.exit(EXIT.interrupted);
-  });
+  leaveOnSignal(
+    submitting.then(({ jid }) => jid),
+    flags.configDir,
+  );
   const { jid, away, ...match } = await submitting;
   const showsMissing = !flags.hideTimeout && setting(opts, 'show_timeout');
   warnOfUnmatched(match);

@@ -33,6 +33,8 @@ export class Reactor implements Reader {
   constructor(
     private readonly services: Services,
     helperScript: URL,
+    /** A reaction to a key may look for its file. */
+    private readonly updateKeyFolder: () => Promise<void>,
   ) {
     const { config, log } = services;
     this.rules = readRules(setting(config.opts, 'reactor'), (message) => log.error(message));
@@ -45,6 +47,7 @@ export class Reactor implements Reader {
   }
 
   async take(events: readonly EventRow[]): Promise<(transaction: Transaction) => Promise<void>> {
+    await this.updateKeyFolder();
     const works: Work[] = [];
     for (const event of events)
       for (const rule of this.rules) if (hears(rule, event.tag)) works.push(...(await this.#react(event, rule)));

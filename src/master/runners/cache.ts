@@ -2,7 +2,9 @@
 import { p } from '../../contract/params.ts';
 import { Dict } from '../../lang/values.ts';
 import { decodeDict } from '../../link/codec.ts';
-import { clearMinionData, type DataKind, listMinions } from '../../store/minions.ts';
+import { clearMinionData, type DataKind } from '../../store/minions.ts';
+import { minionData } from '../../store/roster.ts';
+import { inChunks } from '../../store/store.ts';
 import { resolveTarget } from '../targeting.ts';
 import { defineRunner } from './declare.ts';
 
@@ -15,11 +17,13 @@ function reader(kind: DataKind) {
     example: `cache.${kind} 'web*'`,
     params: { tgt: p.value.default('*'), tgt_type },
     async run({ store, config }, args) {
-      const wanted = new Set(
-        (await resolveTarget(store.db, config.opts, { tgt: args.tgt, tgtType: args.tgt_type })).minions,
-      );
-      const rows = (await listMinions(store.db, [kind])).filter(({ id }) => wanted.has(id));
-      return new Dict(rows.map(({ id, [kind]: bytes }) => [id, bytes ? decodeDict(bytes) : new Dict()]));
+      const { minions } = await resolveTarget(store.db, config.opts, { tgt: args.tgt, tgtType: args.tgt_type });
+      // Only their rows are read: a node classifier asks about one minion for each state run in the fleet.
+      const found = new Dict(minions.toSorted().map((id) => [id, new Dict()]));
+      for (const ids of inChunks(minions))
+        for (const { id, [kind]: bytes } of await minionData(store.db, ids))
+          if (bytes) found.set(id, decodeDict(bytes));
+      return found;
     },
   });
 }

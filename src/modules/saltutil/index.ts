@@ -80,7 +80,12 @@ function onMaster(kind: 'runner' | 'wheel', example: string) {
     run({ host }, { name, args, arg, kwarg, kwargs }) {
       if (!host.onMaster)
         throw new BrineError('unsupported', 'this works only on the master. A minion has publish.runner');
-      return host.onMaster(kind, name, joinArguments([...args, ...arg], new Dict([...(kwarg ?? []), ...kwargs])));
+      // For a runner, Salt takes `arg` and `kwarg` by position too: ('jobs.lookup_jid', [jid], {'missing': True}).
+      const [list, named = null] = args;
+      const isPacked =
+        kind === 'runner' && Array.isArray(list) && args.length <= 2 && (named ?? new Dict()) instanceof Dict;
+      const allNamed = new Dict([...(isPacked && named instanceof Dict ? named : []), ...(kwarg ?? []), ...kwargs]);
+      return host.onMaster(kind, name, joinArguments([...(isPacked ? list : args), ...arg], allNamed));
     },
   });
 }
