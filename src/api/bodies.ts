@@ -15,6 +15,14 @@ const YAML = /^(application\/(x-)?yaml|text\/(x-)?yaml)$/;
 export const bytesOf = ({ body }: FastifyRequest) => (Buffer.isBuffer(body) ? body : Buffer.alloc(0));
 const mediaType = (text = '') => text.split(';', 1)[0]!.trim().toLowerCase();
 
+/** A login fits in these, and reading them costs about what a TLS handshake does. YAML's anchors multiply the work. */
+export function hasSlightBody(request: FastifyRequest): boolean {
+  const bytes = bytesOf(request);
+  return YAML.test(mediaType(request.headers['content-type']))
+    ? bytes.length <= 1024 && !bytes.includes('&')
+    : bytes.length <= 4096;
+}
+
 /** A name that is repeated has a list. */
 function readForm(text: string): Dict {
   const fields = new Dict();

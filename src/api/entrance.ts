@@ -1,6 +1,7 @@
 // Who a request is from: its address, its token, and whether a page of another site made it.
 import type { IncomingMessage } from 'node:http';
 import { parse, serialize } from 'cookie';
+import type { FastifyRequest } from 'fastify';
 import ipaddr from 'ipaddr.js';
 import type { Credentials } from '../client/control-api.ts';
 import { str } from '../lang/repr.ts';
@@ -10,8 +11,10 @@ import { foldName } from '../master/access/grants.ts';
 import { plainAddress, Proxies } from '../master/proxies.ts';
 import type { Services } from '../master/services.ts';
 import { BrineError } from '../system/failure.ts';
+import { hasSlightBody } from './bodies.ts';
 import { HttpProblem } from './problems.ts';
 import type { ApiSettings } from './settings.ts';
+import type { StrangersBudget } from './strangers.ts';
 
 const COOKIE = 'session_id';
 
@@ -29,6 +32,7 @@ export class Entrance {
   constructor(
     readonly doorman: Doorman,
     readonly settings: ApiSettings,
+    private readonly budget: StrangersBudget,
   ) {
     this.services = doorman.services;
     this.#proxies = new Proxies(doorman.services.config.opts);
@@ -42,6 +46,12 @@ export class Entrance {
     const [allowed, address] = [this.settings.authorized_ips, this.addressOf(request)];
     if (allowed.length > 0 && !allowed.some((network) => isWithin(address, network)))
       throw new HttpProblem(403, `${address} is not in authorized_ips`, 'permission.denied');
+  }
+
+  /** `read` works on the body. On an open route, that comes before any login is checked. */
+  metered<T>(request: FastifyRequest, read: () => T): T {
+    if (request.routeOptions.config.entry !== 'open' || hasSlightBody(request)) return read();
+    return this.budget.spend(request.raw, this.addressOf(request.raw), read);
   }
 
   /** Browsers say where a request comes from. Other clients hold no cookie that they did not ask for. */
@@ -71,17 +81,17 @@ export class Entrance {
   async byToken(request: IncomingMessage, token: string): Promise<Caller> {
     const caller = await this.doorman.byToken(token, this.addressOf(request));
     this.#requireUsersAddress(request, caller.permissions.user.name);
-    return caller;
+    return this.#admitted(request, caller);
   }
 
-  byPassword(request: IncomingMessage, credentials: Credentials): Promise<Caller> {
+  async byPassword(request: IncomingMessage, credentials: Credentials): Promise<Caller> {
     this.#requireUsersAddress(request, credentials.username);
-    return this.doorman.byPassword(credentials, this.addressOf(request));
+    return this.#admitted(request, await this.doorman.byPassword(credentials, this.addressOf(request)));
   }
 
-  logIn(request: IncomingMessage, credentials: Credentials): ReturnType<Doorman['logIn']> {
+  async logIn(request: IncomingMessage, credentials: Credentials): ReturnType<Doorman['logIn']> {
     this.#requireUsersAddress(request, credentials.username);
-    return this.doorman.logIn(credentials, this.addressOf(request));
+    return this.#admitted(request, await this.doorman.logIn(credentials, this.addressOf(request)));
   }
 
   /** An empty token clears the cookie. */
@@ -95,6 +105,11 @@ export class Entrance {
       secure,
       ...(seconds !== null && { maxAge: seconds }),
     });
+  }
+
+  #admitted<T>(request: IncomingMessage, caller: T): T {
+    this.budget.refund(request);
+    return caller;
   }
 
   #requireUsersAddress(request: IncomingMessage, name: string): void {

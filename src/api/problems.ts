@@ -1,5 +1,6 @@
 // How an error becomes a reply.
 import { InvalidField } from '../client/job-request.ts';
+import { KeyReused } from '../master/same-job.ts';
 import { BrineError, errorCode, type FailureCode, failureCodeOf, messageOf } from '../system/failure.ts';
 
 /** For a status that the code alone does not give. */
@@ -43,7 +44,7 @@ export function problemOf(error: unknown): Problem {
   const code = failureCodeOf(error);
   const message = code === 'internal' ? "the request met a bug; the master's log has the details" : messageOf(error);
   return {
-    status: error instanceof HttpProblem ? error.status : (STATUSES[code] ?? 400),
+    status: error instanceof HttpProblem ? error.status : error instanceof KeyReused ? 409 : (STATUSES[code] ?? 400),
     error: { code, message, ...(error instanceof InvalidField && { field: error.field }) },
   };
 }

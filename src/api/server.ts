@@ -15,6 +15,7 @@ import { HttpProblem, problemOf } from './problems.ts';
 import { addSaltRoutes } from './salt/routes.ts';
 import { apiSettings, type ApiSettings } from './settings.ts';
 import type { Site } from './site.ts';
+import { StrangersBudget } from './strangers.ts';
 import { addTypedRoutes } from './v1/index.ts';
 
 /** Node takes every request with `Upgrade` away from the routes, and Java's client offers `h2c` with each. */
@@ -169,7 +170,8 @@ async function serve(entrance: Entrance, unreadiness: () => string | undefined):
 
 export const serveApi: ServeApi = async (doorman, unreadiness) => {
   const stops: (() => void)[] = [];
+  const budget = new StrangersBudget();
   for (const settings of apiSettings(doorman.services.config.opts))
-    stops.push(await serve(new Entrance(doorman, settings), unreadiness));
+    stops.push(await serve(new Entrance(doorman, settings, budget), unreadiness));
   return () => stops.forEach((stop) => stop());
 };

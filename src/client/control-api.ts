@@ -65,6 +65,8 @@ export const controlApi = {
       spec: bytesUpTo(MAX_JOB_BYTES),
       /** Makes a repeated submission the same job. */
       idempotencyKey: shortText(400),
+      /** A program chose the key, and is refused if it has used it for another job. */
+      isCallersKey: z.optional(z.boolean()),
       delimiter: z.optional(z.string()),
       /** How long each minion has to start the job. */
       ttlMs: duration,

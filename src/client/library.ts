@@ -27,7 +27,8 @@ export function clientOver(control: Control, waitSeconds: number, close: () => v
     const request = checkFields(jobRequestSchema, { target, function: fun, ...Object.fromEntries(fields) }, nameOf);
     const key = idempotencyKey === undefined ? randomUUID() : `library/${idempotencyKey}`;
     if (key.length > 200) throw new BrineError('argument.invalid', 'the idempotency key is too long');
-    const { jid, minions } = await control('job.submit', submissionFrom(request, operatorName(), key, wait));
+    const submission = submissionFrom(request, operatorName(), key, wait);
+    const { jid, minions } = await control('job.submit', { ...submission, isCallersKey: idempotencyKey !== undefined });
     return { jid, minions };
   };
 

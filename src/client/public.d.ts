@@ -51,7 +51,7 @@ export interface JobOptions extends CallOptions {
   subset?: number | undefined;
   returners?: readonly string[] | undefined;
   metadata?: unknown;
-  /** A second call with the same key gets the first call's job. */
+  /** A second call with the same key gets the first call's job, or is refused if its target, function or arguments differ. */
   idempotencyKey?: string | undefined;
 }
 

@@ -23,6 +23,8 @@ import type { Store, Transaction } from '../store/store.ts';
 import { answersAfter } from '../store/stored-answers.ts';
 import { BrineError } from '../system/failure.ts';
 import { requireNotBlacklisted } from './access/blacklist.ts';
+import { concealSecrets } from './access/secret-arguments.ts';
+import { requireSameJob } from './same-job.ts';
 import { resolveTarget } from './targeting.ts';
 import { nextNews } from './waiting.ts';
 
@@ -66,7 +68,7 @@ export class JobService {
     const run = {
       ...job,
       depth,
-      spec: { ...decodeSpec(spec), origin: asker?.origin },
+      spec: concealSecrets({ ...decodeSpec(spec), origin: asker?.origin }),
       login: asker?.login,
       minions: [MASTER_ID],
       ttl: MAX_TTL_MS,
@@ -106,6 +108,7 @@ export class JobService {
       const { db, now } = transaction;
       await requireOpen(db, parent);
       const earlier = await jobByKey(db, idempotencyKey);
+      if (earlier && submission.isCallersKey) await requireSameJob(db, earlier, spec);
       if (earlier)
         return {
           ...match,

@@ -6,15 +6,15 @@ import { encodeWithin } from '../../link/codec.ts';
 import { MAX_EVENT_BYTES } from '../../link/limits.ts';
 import type { Permissions } from '../../master/access/permissions.ts';
 import { appendEvent } from '../../store/events.ts';
-import type { Store } from '../../store/store.ts';
 import { bytesOf, readBody } from '../bodies.ts';
+import type { Entrance } from '../entrance.ts';
 
 /** The event holds the body twice: as it came, for checking a signature, and as data. */
 const MAX_HOOK_BYTES = 4 * MAX_EVENT_BYTES;
 
 /** Without `permissions`, the hook is open to anyone. */
 export async function fireHook(
-  store: Store,
+  entrance: Entrance,
   request: FastifyRequest,
   path: string,
   permissions: Permissions | undefined,
@@ -28,14 +28,17 @@ export async function fireHook(
   const headers = Object.entries(request.headers).flatMap(([name, value]): [string, string][] =>
     isOurs(name) ? [] : [[name.replace(/\b[a-z]/g, (letter) => letter.toUpperCase()), String(value)]],
   );
-  const data = dict({
-    post: readBody(request, true) ?? new Dict(),
-    body: bytesOf(request).toString(),
-    get: new Dict(new URLSearchParams(request.url.split('?')[1])),
-    headers: new Dict(headers),
-    user: permissions?.user.name ?? null,
+  const data = entrance.metered(request, () => {
+    const event = dict({
+      post: readBody(request, true) ?? new Dict(),
+      body: bytesOf(request).toString(),
+      get: new Dict(new URLSearchParams(request.url.split('?')[1])),
+      headers: new Dict(headers),
+      user: permissions?.user.name ?? null,
+    });
+    encodeWithin(event, MAX_HOOK_BYTES, 'the event');
+    return event;
   });
-  encodeWithin(data, MAX_HOOK_BYTES, 'the event');
   const tag = ['salt/netapi/hook', ...path.split('/').filter(Boolean)].join('/');
-  await store.write((transaction) => appendEvent(transaction, tag, data));
+  await entrance.services.store.write((transaction) => appendEvent(transaction, tag, data));
 }

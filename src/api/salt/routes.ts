@@ -24,7 +24,7 @@ type Request = FastifyRequest<{ Params: { id?: string; '*'?: string } }>;
 
 const MAX_COMMANDS = 1000;
 
-function lowStates(request: FastifyRequest): Dict[] {
+function readLowStates(request: FastifyRequest): Dict[] {
   const lows = asList(readBody(request));
   if (lows.length === 0 || lows.length > MAX_COMMANDS || !lows.every((low) => low instanceof Dict))
     throw new InvalidField('body', `expected an object, or a list of 1 to ${MAX_COMMANDS} of them`);
@@ -45,6 +45,7 @@ export function addSaltRoutes({ app, entrance, streams, visitOf }: Site): void {
     config: { opts },
     store,
   } = entrance.services;
+  const lowStates = (request: FastifyRequest) => entrance.metered(request, () => readLowStates(request));
   const route = (
     method: 'GET' | 'POST',
     url: string,
@@ -215,7 +216,7 @@ export function addSaltRoutes({ app, entrance, streams, visitOf }: Site): void {
 
   const isOpen = entrance.settings.webhook_disable_auth;
   const hook = async (request: Request) => {
-    await fireHook(store, request, request.params['*'] ?? '', isOpen ? undefined : visitOf(request).permissions);
+    await fireHook(entrance, request, request.params['*'] ?? '', isOpen ? undefined : visitOf(request).permissions);
     return dict({ success: true });
   };
   const hookUrl = `/${entrance.settings.webhook_url.replace(/^\/+|\/+$/g, '')}`;

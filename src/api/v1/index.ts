@@ -68,7 +68,12 @@ export function addTypedRoutes(site: Site): void {
       config: route.isOpen ? { entry: 'open' } : {},
       async handler(request, reply) {
         const input = checkFields(route.input ?? z.strictObject({}), Object.assign({}, request.query, request.params));
-        const body = route.body && checkFields(route.body, fieldsOf(readBody(request)));
+        const body =
+          route.body &&
+          checkFields(
+            route.body,
+            site.entrance.metered(request, () => fieldsOf(readBody(request))),
+          );
         const call = {
           site,
           services,

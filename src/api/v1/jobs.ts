@@ -1,7 +1,6 @@
 // Submitting, listing, cancelling and repeating jobs.
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod/mini';
-import type { Submission } from '../../client/control-api.ts';
 import {
   about,
   anyDict,
@@ -15,9 +14,10 @@ import { checkedSpec } from '../../client/submission.ts';
 import { joinArguments, splitArguments } from '../../lang/arguments.ts';
 import { parseArguments } from '../../lang/command-line.ts';
 import { str } from '../../lang/repr.ts';
-import { asList, Dict, dict, equals } from '../../lang/values.ts';
+import { asList, Dict, dict } from '../../lang/values.ts';
 import { decodeDict, encodeValue } from '../../link/codec.ts';
-import { decodeSpec, FINAL_STATUSES, jidSchema, type JobSpec, masterSpec, OPEN_STATUSES } from '../../link/job.ts';
+import { decodeSpec, FINAL_STATUSES, jidSchema, masterSpec, OPEN_STATUSES } from '../../link/job.ts';
+import { requireSameJob } from '../../master/same-job.ts';
 import { statusesOn } from '../../store/job-views.ts';
 import { jobRow } from '../../store/jobs.ts';
 import { jobSizes, listedJobs, statusCounts } from '../../store/listings.ts';
@@ -101,19 +101,6 @@ function keyOf({ request }: Call<unknown, unknown>): string {
   throw new InvalidField('Idempotency-Key', 'expected 1 to 128 characters of ASCII');
 }
 
-/** A key that was used for something else must not pass that job off as the one that was asked for. */
-async function requireSameJob(
-  call: Call<unknown, unknown>,
-  jid: string | null,
-  { spec, delimiter, subset }: Pick<Submission, 'spec' | 'delimiter' | 'subset'>,
-): Promise<void> {
-  if (jid === null || !call.request.headers['idempotency-key']) return;
-  const [stored, asked] = [decodeSpec((await readableJob(call, jid)).spec), { ...decodeSpec(spec), delimiter, subset }];
-  const essence = (job: JobSpec) => [job.fun, job.arg, job.tgt, job.tgtType, job.delimiter ?? null, job.subset ?? null];
-  if (!equals(essence(stored), essence(asked)))
-    throw new HttpProblem(409, `'Idempotency-Key' belongs to another job, ${jid}`);
-}
-
 async function control(
   call: Call<{ jid: string }, unknown>,
   fun: string,
@@ -151,8 +138,10 @@ export const jobRoutes = {
         '',
         keyOf(call),
       );
-      const { jid, minions, unknown, undecided } = await call.caller.control('job.submit', submission);
-      await requireSameJob(call, jid, submission);
+      const { jid, minions, unknown, undecided } = await call.caller.control('job.submit', {
+        ...submission,
+        isCallersKey: true,
+      });
       return { jid, minions, unknown, undecided };
     },
   }),
@@ -172,7 +161,7 @@ export const jobRoutes = {
       const { kind, function: fun, args = [], kwargs = new Dict() } = call.body;
       const spec = checkedSpec(masterSpec(`${kind}.${fun}`, joinArguments(args, kwargs), ''));
       const jid = await call.caller.control('run.submit', { spec, idempotencyKey: keyOf(call) });
-      await requireSameJob(call, jid, { spec });
+      await requireSameJob(call.services.store.db, jid, decodeSpec(spec));
       return { jid };
     },
   }),

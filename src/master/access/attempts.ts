@@ -10,8 +10,11 @@ const MAX_WAITING_PER_ADDRESS = 100;
 const MAX_REMEMBERED = 50_000;
 
 export class TooManyAttempts extends BrineError {
-  constructor(readonly retryAfterSeconds: number) {
-    super('login.limited', `too many logins have failed; try again in ${retryAfterSeconds} s`);
+  constructor(
+    readonly retryAfterSeconds: number,
+    why = 'too many logins have failed',
+  ) {
+    super('login.limited', `${why}; try again in ${retryAfterSeconds} s`);
   }
 }
 

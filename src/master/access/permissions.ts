@@ -11,6 +11,7 @@ import type { Db } from '../../store/schema.ts';
 import { BrineError } from '../../system/failure.ts';
 import { hasPillarPattern } from '../../target/match.ts';
 import type { Call, Grant } from './grants.ts';
+import { revealSecrets } from './secret-arguments.ts';
 
 export interface User {
   readonly name: string;
@@ -129,10 +130,12 @@ export class Permissions {
   }
 
   /** Reading a job is not enough to stop or repeat it: the user must be allowed to run it. It may itself be a retry. */
-  async #requireSayOver(jid: string, spec: JobCalls, through: readonly string[]): Promise<void> {
+  async #requireSayOver(jid: string, spec: JobSpec, through: readonly string[]): Promise<void> {
     if (this.mayOnMaster('runner', 'salt.execute')) return;
     const minions = (await assignmentsOf(this.db, jid)).map(({ minion }) => minion);
-    await (minions[0] === MASTER_ID ? this.requireRun(spec, [...through, jid]) : this.requireJob(spec, minions));
+    await (minions[0] === MASTER_ID
+      ? this.requireRun(revealSecrets(spec), [...through, jid])
+      : this.requireJob(spec, minions));
   }
 
   /** Those on which the user may run something. */

@@ -5,6 +5,7 @@ import { jobTag, MASTER_ID, resultForEvent, shownArguments } from '../../link/jo
 import { MAX_EVENT_BYTES } from '../../link/limits.ts';
 import { appendEvent } from '../../store/events.ts';
 import { messageOf } from '../../system/failure.ts';
+import { withoutSecrets } from '../access/secret-arguments.ts';
 import { needsProcess } from '../runs/api.ts';
 import type { RunnerContext } from './declare.ts';
 
@@ -20,7 +21,7 @@ export async function announced(
   const { store, user, cause = null, presentation } = context;
   if (UNANNOUNCED.test(fun) || needsProcess(fun)) return run();
   const trimmed = (value: Value) => (encodeValue(value).length > MAX_EVENT_BYTES ? 'VALUE_TRIMMED' : value);
-  const about = { jid, fun, user, origin, fun_args: trimmed(shownArguments(arg)) };
+  const about = { jid, fun, user, origin, fun_args: trimmed(shownArguments(withoutSecrets(arg))) };
   const fire = (suffix: string, data: Dict) =>
     store.write((transaction) =>
       appendEvent(transaction, `${jobTag(jid, MASTER_ID, { fun })}/${suffix}`, data, { jid: cause }),

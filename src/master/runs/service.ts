@@ -8,6 +8,7 @@ import { recordProgress } from '../../store/assignments.ts';
 import * as runs from '../../store/runs.ts';
 import type { Transaction } from '../../store/store.ts';
 import { BrineError, failure, failureCodeOf, messageOf } from '../../system/failure.ts';
+import { revealSecrets } from '../access/secret-arguments.ts';
 import type { Chores } from '../chores.ts';
 import type { Lease } from '../lease.ts';
 import { isOwnRunner } from '../runners/index.ts';
@@ -76,7 +77,8 @@ export class RunService {
     return needsProcess(fun) || isOwnRunner(this.services.config, fun);
   }
 
-  async #carryOut(run: runs.Run, lease: string): Promise<void> {
+  async #carryOut(stored: runs.Run, lease: string): Promise<void> {
+    const run = { ...stored, spec: revealSecrets(stored.spec) };
     const { store, config, log } = this.services;
     const { jid, spec } = run;
     const fun = String(spec.fun);
