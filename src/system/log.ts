@@ -1,4 +1,5 @@
 // Logging, with Salt's level names.
+import { hideLogins } from './logins.ts';
 import { escapeControls } from './terminal.ts';
 
 const RANKS = {
@@ -28,8 +29,9 @@ export class Logger {
   log(level: LogLevel, message: string): void {
     for (const sink of this.sinks) {
       if (RANKS[level] < RANKS[sink.level]) continue;
+      const text = escapeControls(hideLogins(message));
       // Continuation lines are indented so that no message can pass for two.
-      sink.write(`[${level.toUpperCase().padEnd(8)}] ${escapeControls(message).replaceAll('\n', '\n    ')}\n`);
+      sink.write(`[${level.toUpperCase().padEnd(8)}] ${text.replaceAll('\n', '\n    ')}\n`);
     }
   }
 

@@ -1,5 +1,6 @@
 // Runs the host's administration programs so that their output can be parsed, whatever the host's language.
 import { BrineError, type FailureCode } from './failure.ts';
+import { hideLogins } from './logins.ts';
 import { JOB_MARKER } from './processes.ts';
 import { runProgram } from './programs.ts';
 import { SYSTEM_FOLDERS, which } from './which.ts';
@@ -64,9 +65,9 @@ export function lastLines(text: string): string {
     .join('\n');
 }
 
-/** Quotes the end of what the program said. */
+/** Quotes the end of what the program said, without the logins of URLs. */
 export function toolError(code: FailureCode, { program, status, stdout, stderr }: ToolResult): BrineError {
-  const said = [stdout, stderr].map(lastLines).filter(Boolean);
+  const said = [stdout, stderr].map(lastLines).map(hideLogins).filter(Boolean);
   return new BrineError(code, [`${program} exited with status ${status}${said.length ? ':' : ''}`, ...said].join('\n'));
 }
 

@@ -4,6 +4,7 @@ import { callFunction } from '../../contract/registry.ts';
 import { str } from '../../lang/repr.ts';
 import { type Dict, dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import type { ToolResult } from '../../system/tools.ts';
 
 export interface Setting {
@@ -34,5 +35,5 @@ export async function runAs(
 /** These programs differ in where they accept `--`, so a name that could be an option is refused. */
 export function notAnOption(name: string): string {
   if (/^\s*[^\s-]/.test(name)) return name;
-  throw new BrineError('argument.invalid', `'${name}' cannot be the name of a package`);
+  throw new BrineError('argument.invalid', `'${hideLogins(name)}' cannot be the name of a package`);
 }

@@ -6,8 +6,10 @@ import { textOrNothing } from '../../contract/lenient.ts';
 import { type Args, p } from '../../contract/params.ts';
 import { awaiting, planDeed, worded } from '../../contract/predict.ts';
 import { Dict } from '../../lang/values.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { flag, outputOf, type Symptoms, valued } from '../../system/tools.ts';
-import { notAnOption, runAs } from '../cmd/tool.ts';
+import { runWithPrivateWords } from '../cmd/private-words.ts';
+import { notAnOption } from '../cmd/tool.ts';
 
 interface Place {
   readonly gem_bin: string;
@@ -34,7 +36,7 @@ const SYMPTOMS: Symptoms = [
 ];
 
 const runGem = (context: Context, { gem_bin, user, runas }: Place, ...words: string[]) =>
-  runAs(context, [gem_bin || 'gem', ...words], { user: user || runas });
+  runWithPrivateWords(context, 'ruby', [gem_bin || 'gem', ...words], { user: user || runas });
 
 async function gem(context: Context, where: Place, ...words: string[]): Promise<string> {
   return outputOf(await runGem(context, where, ...words), 'pkg.failed', SYMPTOMS);
@@ -42,7 +44,7 @@ async function gem(context: Context, where: Place, ...words: string[]): Promise<
 
 const namesIn = (gems: readonly string[]) => gems.flatMap((each) => each.trim().split(/\s+/)).map(notAnOption);
 
-function install(context: Context, gems: readonly string[], args: Place & Args<typeof installParams>): Promise<string> {
+async function install(context: Context, gems: readonly string[], args: Place & Args<typeof installParams>) {
   const documents = [...flag('rdoc', args.rdoc), ...flag('ri', args.ri)].join(',');
   const options = [
     documents ? `--document=${documents}` : '--no-document',
@@ -51,7 +53,7 @@ function install(context: Context, gems: readonly string[], args: Place & Args<t
     ...valued('--http-proxy', args.proxy),
     ...valued('--source', args.source),
   ];
-  return gem(context, args, 'install', ...namesIn(gems), ...options);
+  return hideLogins(await gem(context, args, 'install', ...namesIn(gems), ...options));
 }
 
 function uninstall(context: Context, gems: readonly string[], where: Place): Promise<string> {
@@ -76,7 +78,7 @@ export const functions: FunctionDeclaration[] = [
     uninstall(context, args.gems, args),
   ),
   brief('gem.update bundler', 'Upgrades gems.', { gems: p.textList, ...place }, (context, args) =>
-    gem(context, args, 'update', ...namesIn(args.gems)),
+    gem(context, args, 'update', ...namesIn(args.gems)).then(hideLogins),
   ),
   brief('gem.version', 'The version of RubyGems.', place, async (context, args) =>
     (await gem(context, args, '--version')).trim(),
@@ -103,7 +105,7 @@ export const functions: FunctionDeclaration[] = [
       `gem.sources_${verb} https://gems.example.org`,
       `${verb === 'add' ? 'Adds' : 'Removes'} a source.`,
       { source_uri: p.text, ...place },
-      (context, args) => gem(context, args, 'sources', `--${verb}=${args.source_uri}`),
+      (context, args) => gem(context, args, 'sources', `--${verb}=${args.source_uri}`).then(hideLogins),
     ),
   ),
 ];
@@ -134,6 +136,6 @@ export const states: StateDeclaration[] = [
 ];
 
 export const notes = [
-  'A login in `source` or `proxy` can be seen in the process list while `gem` runs. One in `.gemrc` cannot.',
+  'A login in `source`, `source_uri` or `proxy` is kept out of the process list and of messages. It reaches `gem` through an owner-only script that `RUBYOPT` names, so a `gem_bin` that is a wrapper must pass that variable on. `gem.sources_list` shows logins.',
   '`ruby`, which chooses among the Rubies of RVM or rbenv, is not supported: name the `gem` of that Ruby in `gem_bin`.',
 ];

@@ -7,12 +7,13 @@ import { Dict } from '../../lang/values.ts';
 import { findUser } from '../../system/accounts.ts';
 import { nameBeside } from '../../system/atomic.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { which } from '../../system/which.ts';
 import { makeDirectories } from '../file/metadata.ts';
 import { realPath, requireAbsolute, statOf } from '../file/paths.ts';
 import { movePath } from '../file/transfer.ts';
 import { removePath } from '../file/tree.ts';
-import { type Access, type Git, hideLogins } from './run.ts';
+import type { Access, Git } from './run.ts';
 
 export interface Revision {
   readonly kind: 'head' | 'branch' | 'tag' | 'id';
@@ -86,7 +87,14 @@ export async function remoteUrl(git: Git, remote: string): Promise<string | unde
 }
 
 export async function setRemote(git: Git, remote: string, url: string): Promise<void> {
-  await git.run('remote', (await remoteUrl(git, remote)) === undefined ? 'add' : 'set-url', '--', remote, url);
+  await git.store(
+    '--local',
+    'remote',
+    (await remoteUrl(git, remote)) === undefined ? 'add' : 'set-url',
+    '--',
+    remote,
+    url,
+  );
 }
 
 export const updateSubmodules = (git: Git) => git.run('submodule', 'update', '--init', '--recursive');

@@ -6,6 +6,7 @@ import { type Args, p, Param } from '../../contract/params.ts';
 import { planned } from '../../contract/plans.ts';
 import { Dict, dict, equals } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { statOf } from '../file/paths.ts';
 import { planForLater } from './checkout.ts';
 import { Git, userParams, word } from './run.ts';
@@ -54,7 +55,15 @@ class Configuration {
 
   async set(key: string, values: readonly string[], adds = false): Promise<void> {
     for (const [index, value] of values.entries())
-      await this.#git.run('config', this.#scope, index > 0 || adds ? '--add' : '--replace-all', '--', key, value);
+      await this.#git.store(
+        this.#scope,
+        'config',
+        this.#scope,
+        index > 0 || adds ? '--add' : '--replace-all',
+        '--',
+        key,
+        value,
+      );
   }
 
   async unset(key: string, values: string | undefined, all: boolean): Promise<void> {
@@ -118,10 +127,10 @@ export const configStates = [
       const [configuration, wanted] = [new Configuration(context, args.repo, args), valuesOf(args)];
       const old =
         context.state.isTest && !args.global && !statOf(args.repo!) ? null : await configuration.get(args.name);
-      if (equals(old, wanted)) return succeeded(`${args.name} is already set`);
-      const change = dict({ old, new: wanted });
-      return planned(args.name, 'set', change, () =>
-        configuration.set(args.name, wanted).then(() => new Dict([[args.name, change]])),
+      if (equals(old, wanted)) return succeeded(`${hideLogins(args.name)} is already set`);
+      const change = dict({ old: old && old.map(hideLogins), new: wanted.map(hideLogins) });
+      return planned(hideLogins(args.name), 'set', change, () =>
+        configuration.set(args.name, wanted).then(() => new Dict([[hideLogins(args.name), change]])),
       );
     },
   }),
@@ -138,8 +147,9 @@ export const configStates = [
       if (found.size === 0) return succeeded('No such key is set');
       const several = [...found].find(([, values]) => values.length > 1)?.[0];
       if (several && !args.all)
-        return failed('argument.invalid', `${several} has several values; set all to remove them`);
-      return planned([...found.keys()].join(', '), 'removed', new Dict(found), async () => {
+        return failed('argument.invalid', `${hideLogins(several)} has several values; set all to remove them`);
+      const shown = new Map(Array.from(found, ([key, values]) => [hideLogins(key), values.map(hideLogins)]));
+      return planned([...shown.keys()].join(', '), 'removed', new Dict(shown), async () => {
         for (const key of found.keys()) await configuration.unset(key, args.value_regex, true);
       });
     },

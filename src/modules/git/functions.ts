@@ -7,10 +7,11 @@ import { type Args, p, Param, type Params } from '../../contract/params.ts';
 import { splitWords } from '../../lang/shlex.ts';
 import { Dict, dict, type MaybePromise, type Value } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { flag } from '../../system/tools.ts';
 import { statOf } from '../file/paths.ts';
 import { setRemote } from './checkout.ts';
-import { type Access, Git, hideLogins, loginParams, userParams, withLogin, word } from './run.ts';
+import { type Access, Git, loginParams, userParams, withLogin, word } from './run.ts';
 import { initParams, initWords } from './states.ts';
 
 const [off, maybe] = [p.bool.default(false), word.optional()];
@@ -137,7 +138,7 @@ export const commandFunctions = [
     { url: word, remote: word.default('origin'), push_url: maybe.keywordOnly(), ...loginParams },
     async (git, args) => {
       await setRemote(git, args.remote, withLogin(args.url, args));
-      if (args.push_url) await git.run('remote', 'set-url', '--push', '--', args.remote, args.push_url);
+      if (args.push_url) await git.store('--local', 'remote', 'set-url', '--push', '--', args.remote, args.push_url);
       return remote(git, args.remote, true);
     },
   ),
@@ -284,7 +285,7 @@ export const commandFunctions = [
     'git.push /srv/app origin main',
     'Pushes.',
     { remote: maybe, ref: maybe },
-    (args) => given(args.remote, args.ref),
+    (args) => ['--', ...given(args.remote, args.ref)],
     { identity: loginParams.identity },
   ),
   brief(

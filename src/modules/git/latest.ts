@@ -4,6 +4,7 @@ import { type Args, p, Param } from '../../contract/params.ts';
 import { planned } from '../../contract/plans.ts';
 import { dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { flag, valued } from '../../system/tools.ts';
 import { pathParam } from '../file/paths.ts';
 import {
@@ -18,7 +19,7 @@ import {
   setRemote,
   updateSubmodules,
 } from './checkout.ts';
-import { Git, hideLogins, loginParams, userParams, withLogin, word } from './run.ts';
+import { Git, loginParams, userParams, withLogin, word } from './run.ts';
 
 const [off, on] = [p.bool.default(false), p.bool.default(true)];
 const params = {

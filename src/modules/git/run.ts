@@ -1,17 +1,17 @@
 // Runs git as a user, with keys or a password, and never waits for a prompt.
-import { chownSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Context } from '../../contract/context.ts';
 import { p, Param } from '../../contract/params.ts';
 import { shellQuote } from '../../lang/shlex.ts';
 import { expandHome } from '../../system/accounts.ts';
-import { writeAtomically } from '../../system/atomic.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hasLogin, hideLogins } from '../../system/logins.ts';
 import { diagnose, type Symptoms } from '../../system/tools.ts';
-import { userNamed } from '../cmd/environment.ts';
+import { withPrivateFiles } from '../cmd/private-folder.ts';
 import { type CommandResult, runCommand } from '../cmd/run.ts';
 import { parseSource, requireSource } from '../cp/sources.ts';
+import { statOf } from '../file/paths.ts';
+import { Logins } from './logins.ts';
 
 /** A URL, a revision or a name, which git must not take for an option. */
 export const word = new Param(
@@ -40,7 +40,8 @@ const SYMPTOMS: Symptoms = [
   ['source.unreachable', /Could not resolve host|Connection (refused|timed out)|unable to access|early EOF/],
 ];
 
-export const hideLogins = (text: string) => text.replace(/(https?:\/\/)[^/\s]*@/g, '$1<redacted>@');
+const DIALLING = /^(clone|fetch|pull|push|ls-remote|submodule)$/;
+const isServed = (key: string) => key.startsWith('salt://');
 
 /** Salt stores the login in the remote's URL, and existing clones have it there. */
 export function withLogin(url: string, { https_user, https_pass }: Access): string {
@@ -101,46 +102,97 @@ export class Git {
     throw new BrineError(code, hideLogins(`git ${action} failed in ${this.cwd}: ${stderr || stdout}`));
   }
 
+  /** Runs a command that writes its last word, which may be a URL with a login, into the configuration. */
+  async store(scope: string, ...words: string[]): Promise<void> {
+    const logins = new Logins();
+    const masked = [...words.slice(0, -1), logins.mask(words.at(-1)!)];
+    await this.#withFiles(logins, {}, async (folder) => {
+      this.#outputOf(words, await this.#spawn(masked));
+      if (folder) await this.#restore(folder, ['config', scope, '--edit']);
+    });
+  }
+
   async #start(words: readonly string[]): Promise<CommandResult> {
-    const { user, output_encoding, identity = [] } = this.access;
-    const dials = words.some((each) => /^(clone|fetch|pull|push|ls-remote|submodule)$/.test(each));
-    const folder =
-      dials && identity.some((key) => key.startsWith('salt://'))
-        ? mkdtempSync(join(tmpdir(), 'brine-git-'))
-        : undefined;
-    try {
-      const keys = dials ? await Promise.all(identity.map((key, index) => this.#keyFile(key, folder, index))) : [];
+    const operands = words.includes('--') ? words.indexOf('--') : words.length;
+    const action = words.slice(0, operands).find((each) => DIALLING.test(each));
+    if (!action) return this.#spawn(words);
+    const logins = new Logins();
+    const masked = words.map((each, index) => (index > operands ? logins.mask(each) : each));
+    const mayStoreAlias = action === 'submodule' || (action !== 'ls-remote' && !logins.isEmpty);
+    if (action !== 'clone') await this.#addStoredLogins(logins, action, words.slice(operands + 1));
+    const identity = this.access.identity ?? [];
+    return this.#withFiles(logins, await this.#fetchKeys(identity), async (folder) => {
+      const keys = identity.map((key, index) => (isServed(key) ? `${folder}/key${index}` : expandHome(key)));
       const ssh = ['ssh', '-oBatchMode=yes', '-oIdentitiesOnly=yes', ...keys.flatMap((key) => ['-i', key])];
-      const env = {
-        GIT_TERMINAL_PROMPT: '0',
-        LC_ALL: 'C',
-        ...(keys.length > 0 && { GIT_SSH_COMMAND: ssh.map(shellQuote).join(' ') }),
-      };
-      if (folder && this.#owner) chownSync(folder, this.#owner.uid, this.#owner.gid);
-      return await runCommand(this.context, ['git', ...words], {
-        cwd: this.cwd,
-        runas: user,
-        env,
-        output_encoding,
-        output_loglevel: 'quiet',
-      });
-    } finally {
-      if (folder) rmSync(folder, { recursive: true, force: true });
+      const env = { ...(keys.length > 0 && { GIT_SSH_COMMAND: ssh.map(shellQuote).join(' ') }) };
+      if (logins.isEmpty) return this.#spawn(words, env);
+      const result = await this.#spawn(['-c', `include.path=${folder}/config`, ...masked], env);
+      if (mayStoreAlias) {
+        const repository = action === 'clone' ? this.at(resolve(this.cwd, words.at(-1)!)) : this;
+        // A command that has failed may have left no repository, and has the better message.
+        await repository.#restoreEverywhere(folder!).catch((error: unknown) => {
+          if (result.retcode === 0) throw error;
+        });
+      }
+      return result;
+    });
+  }
+
+  /** Those of the remote that the command names come first. */
+  async #addStoredLogins(logins: Logins, action: string, operands: readonly string[]): Promise<void> {
+    const kinds = action === 'push' ? '(push)?url' : 'url';
+    const listing = await this.#spawn(['config', '--null', '--get-regexp', `^(remote|submodule)\\..*\\.${kinds}$`]);
+    const rank = (key: string) =>
+      Number(!key.startsWith(`remote.${operands[0] ?? 'origin'}.`)) * 2 + Number(!key.endsWith('.pushurl'));
+    const stored = Array.from(listing.stdout.matchAll(/([^\0\n]*)\n([^\0]*)\0/g), ([, key = '', url = '']) => ({
+      key,
+      url,
+    }))
+      .filter(({ url }) => hasLogin(url))
+      .sort((one, other) => rank(one.key) - rank(other.key));
+    const repository =
+      action === 'submodule' && stored.length > 0 ? await this.run('rev-parse', '--absolute-git-dir') : undefined;
+    for (const { key, url } of stored) {
+      const masked = logins.mask(url);
+      if (repository) logins.override(repository, key, masked);
     }
   }
 
-  get #owner() {
-    const name = this.access.user ?? this.context.runas;
-    return name === undefined ? undefined : userNamed(name);
+  async #restoreEverywhere(folder: string): Promise<void> {
+    await this.#restore(folder, ['config', '--local', '--edit']);
+    const top = (await this.#spawn(['rev-parse', '--show-toplevel'])).stdout;
+    if (top && statOf(join(top, '.gitmodules')))
+      await this.#restore(folder, ['submodule', 'foreach', '--recursive', 'git config --local --edit']);
   }
 
-  async #keyFile(key: string, folder: string | undefined, index: number): Promise<string> {
-    if (!key.startsWith('salt://')) return expandHome(key);
-    const [file, path] = [
-      await requireSource(this.context, parseSource(key, this.context.saltenv)),
-      join(folder!, String(index)),
-    ];
-    writeAtomically(path, await file.read(), { mode: 0o600, uid: this.#owner?.uid, gid: this.#owner?.gid });
-    return path;
+  /** As git's editor, sed finds the right file and has only the user's rights. */
+  async #restore(folder: string, words: readonly string[]): Promise<void> {
+    this.#outputOf(words, await this.#spawn(words, { GIT_EDITOR: `sed -i -f ${shellQuote(`${folder}/restore`)}` }));
+  }
+
+  async #fetchKeys(identity: readonly string[]): Promise<Record<string, Buffer>> {
+    const keys: Record<string, Buffer> = {};
+    for (const [index, key] of identity.entries()) {
+      if (!isServed(key)) continue;
+      keys[`key${index}`] = await (await requireSource(this.context, parseSource(key, this.context.saltenv))).read();
+    }
+    return keys;
+  }
+
+  /** `work` gets no folder if there are no secrets. */
+  #withFiles<T>(logins: Logins, keys: Record<string, Buffer>, work: (folder?: string) => Promise<T>): Promise<T> {
+    if (logins.isEmpty && Object.keys(keys).length === 0) return work();
+    const user = this.access.user ?? this.context.runas;
+    return withPrivateFiles(user, (folder) => ({ ...keys, ...logins.files(folder) }), work);
+  }
+
+  #spawn(words: readonly string[], env: Readonly<Record<string, string>> = {}): Promise<CommandResult> {
+    return runCommand(this.context, ['git', ...words], {
+      cwd: this.cwd,
+      runas: this.access.user,
+      env: { GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C', ...env },
+      output_encoding: this.access.output_encoding,
+      output_loglevel: 'quiet',
+    });
   }
 }

@@ -3,6 +3,7 @@ import { defineState, succeeded } from '../../contract/declare.ts';
 import { p } from '../../contract/params.ts';
 import { planned, unpredicted } from '../../contract/plans.ts';
 import { dict } from '../../lang/values.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { flag, valued } from '../../system/tools.ts';
 import { pathParam } from '../file/paths.ts';
 import {
@@ -16,7 +17,7 @@ import {
   setRemote,
   updateSubmodules,
 } from './checkout.ts';
-import { Git, hideLogins, loginParams, userParams, withLogin, word } from './run.ts';
+import { Git, loginParams, userParams, withLogin, word } from './run.ts';
 
 const [off, text] = [p.bool.default(false), p.text.optional()];
 

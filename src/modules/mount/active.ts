@@ -111,19 +111,24 @@ export function mount(
   if (!statOf(point) && !makesPoint)
     throw new BrineError('file.not_found', `the mount point ${point} does not exist; mkmnt creates it`);
   if (!statOf(point)) makeDirectories(point);
-  return runMountTool(
-    context,
-    'mount',
-    ...valued('--types', fstype),
-    ...valued('--options', opts.join(',')),
-    '--',
-    ...flag(device, device !== ''),
-    point,
-  );
+  return runMount(context, fstype, opts, [...valued('--types', fstype), '--', ...flag(device, device !== ''), point]);
 }
 
-export function remount(context: Context, point: string, { device, opts }: Mount): Promise<true> {
-  return runMountTool(context, 'mount', `--options=${['remount', ...opts].join(',')}`, '--', device, point);
+export function remount(context: Context, point: string, { device, fstype, opts }: Mount): Promise<true> {
+  const type = fstype || (activeMounts().get(point)?.fstype ?? '');
+  return runMount(context, type, ['remount', ...opts], ['--', device, point]);
+}
+
+/** mount.cifs also takes its password from a variable, which other users cannot read. */
+async function runMount(context: Context, fstype: string, opts: readonly string[], words: string[]): Promise<true> {
+  const isPassword = (option: string) => /^(cifs|smb3)$/.test(fstype) && /^pass(word)?=./.test(option);
+  const PASSWD = opts.findLast(isPassword)?.replace(/^\w+=/, '');
+  const options = valued('--options', opts.filter((option) => !isPassword(option)).join(','));
+  outputOf(
+    await runTool(context, ['mount', ...options, ...words], { env: PASSWD ? { PASSWD } : {} }),
+    'function.failed',
+  );
+  return true;
 }
 
 export const unmount = (context: Context, point: string) => runMountTool(context, 'umount', '--', point);

@@ -10,9 +10,11 @@ import { loadJson } from '../../lang/json.ts';
 import { plainSource } from '../../lang/source.ts';
 import { Dict, dict, equals } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { flag, outputOf, type Symptoms, toolError, valued } from '../../system/tools.ts';
 import { runOptions } from '../cmd/options.ts';
-import { notAnOption, runAs, type Setting } from '../cmd/tool.ts';
+import { runWithPrivateWords } from '../cmd/private-words.ts';
+import { notAnOption, type Setting } from '../cmd/tool.ts';
 import { requireAbsolute } from '../file/paths.ts';
 
 type Place = Setting & { readonly dir: string; readonly registry?: string };
@@ -40,7 +42,7 @@ function runNpm(context: Context, place: Place, ...words: string[]) {
   const options = [dir ? `--prefix=${dir}` : '--global', '--no-audit', '--no-fund', '--no-update-notifier'];
   // The address may hold a password, and any user can read a command line.
   const variables = { ...place.env, ...(registry && { npm_config_registry: registry }) };
-  return runAs(context, ['npm', ...options, ...words], { ...place, cwd: dir, env: variables });
+  return runWithPrivateWords(context, 'node', ['npm', ...options, ...words], { ...place, cwd: dir, env: variables });
 }
 
 async function change(context: Context, place: Place, ...words: string[]): Promise<Dict> {
@@ -135,14 +137,15 @@ export const states: StateDeclaration[] = [
         if (args.force_reinstall || !(await isInstalled(context, args, before, spec))) missing.push(spec);
       const unchanged = succeeded('The packages are already installed');
       if (missing.length === 0) return unchanged;
-      const changes = dict({ old: [], new: missing });
+      const shown = missing.map(hideLogins);
+      const changes = dict({ old: [], new: shown });
       return {
-        comment: `Would install ${missing.join(', ')}`,
+        comment: `Would install ${shown.join(', ')}`,
         changes,
         async apply() {
           await change(context, args, 'install', ...missing);
           const isSame = !args.force_reinstall && equals(before, await listPackages(context, args, '--depth=0'));
-          return isSame ? unchanged : succeeded(`Installed ${missing.join(', ')}`, changes);
+          return isSame ? unchanged : succeeded(`Installed ${shown.join(', ')}`, changes);
         },
       };
     },
@@ -176,5 +179,6 @@ export const states: StateDeclaration[] = [
 
 export const notes = [
   'Needs npm 7 or later. A package given by a tag, an address or a path is installed on every run, and reported as a change only if the list of packages differs afterwards; `test=True` always predicts one.',
+  'A login in `registry` or in the address of a package is kept out of the command line and of messages. npm itself shows one in the process list when it runs git for a `git+https` address, and in its own title if the login has no password.',
   'Unlike Salt: a range such as `pm2@^5` is met by any version in it.',
 ];

@@ -9,6 +9,7 @@ import { str } from '../../lang/repr.ts';
 import { asList, Dict } from '../../lang/values.ts';
 import { findUser } from '../../system/accounts.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hasLogin, hideLogins } from '../../system/logins.ts';
 import { flag, outputOf, type Symptoms, type ToolResult, valued } from '../../system/tools.ts';
 import { runOptions } from '../cmd/options.ts';
 import { notAnOption, runAs } from '../cmd/tool.ts';
@@ -84,11 +85,16 @@ const SYMPTOMS: Symptoms = [
 ];
 
 const VALUED = ['timeout', 'cert', 'cache_dir', 'log', 'target', 'exists_action'] as const;
-const LISTS_OF_ADDRESSES = ['extra_index_url', 'find_links'] as const;
-const REPEATED = ['trusted_host', 'no_binary', 'editable'] as const;
+const LISTS_OF_ADDRESSES = ['extra_index_url', 'find_links', 'editable'] as const;
+const REPEATED = ['trusted_host', 'no_binary'] as const;
 const SWITCHES = ['upgrade', 'force_reinstall', 'ignore_installed', 'no_deps', 'no_index', 'no_cache_dir'] as const;
 const optionFor = (name: string) => `--${name.replaceAll('_', '-')}`;
-const hasLogin = (address: string) => /^\w+:\/\/[^/\s]*@\S*$/.test(address);
+
+/** A line of a requirements file. */
+function lineOf(text: string): string {
+  if (!/[\r\n]/.test(text)) return `${text}\n`;
+  throw new BrineError('argument.invalid', `'${hideLogins(text)}' has a line break in it`);
+}
 
 /** By canonical name. */
 export type Installed = ReadonlyMap<string, { readonly name: string; readonly version: string }>;
@@ -161,22 +167,24 @@ export class Pip {
   async #runOn(words: readonly string[], packages: readonly string[]): Promise<ToolResult> {
     const folder = mkdtempSync(join(tmpdir(), 'brine-pip-'));
     try {
-      const files = [];
-      // As variables, these would replace the lists in pip.conf instead of adding to them.
-      const logins = LISTS_OF_ADDRESSES.flatMap((name) =>
-        (this.args[name] ?? []).filter(hasLogin).map((address) => `${optionFor(name)} ${address}\n`),
-      );
+      const files: string[] = [];
+      for (const address of this.args.requirements ?? []) files.push(await this.#fetch(address, folder));
+      // Any user can read a command line. As variables, the lists would replace those in pip.conf instead of adding to them.
+      const logins = [
+        ...LISTS_OF_ADDRESSES.flatMap((name) => (this.args[name] ?? []).map((each) => `${optionFor(name)} ${each}`)),
+        ...files.map((file) => `--requirement ${file}`),
+        ...packages.map(notAnOption),
+      ].filter(hasLogin);
+      const shown = [...files.map((file) => `--requirement=${file}`), ...packages].filter((each) => !hasLogin(each));
       if (logins.length > 0) {
-        writeFileSync(join(folder, '.logins'), logins.join(''));
-        files.push(`--requirement=${folder}/.logins`);
+        writeFileSync(join(folder, '.logins'), logins.map(lineOf).join(''));
+        shown.unshift(`--requirement=${folder}/.logins`);
       }
-      for (const address of this.args.requirements ?? [])
-        files.push(`--requirement=${await this.#fetch(address, folder)}`);
       const owner = findUser(this.args.user || this.context.runas || '');
       // The folder goes last: until then its new owner cannot put a link in it.
       for (const name of owner ? [...readdirSync(folder, { recursive: true, encoding: 'utf8' }), ''] : [])
         chownSync(join(folder, name), owner!.uid, owner!.gid);
-      return await this.run(...words, ...files, ...packages.map(notAnOption));
+      return await this.run(...words, ...shown);
     } finally {
       rmSync(folder, { recursive: true, force: true });
     }

@@ -11,6 +11,7 @@ import { textOrNothing } from '../../contract/lenient.ts';
 import { type Args, p } from '../../contract/params.ts';
 import { awaiting, worded } from '../../contract/predict.ts';
 import { Dict, dict } from '../../lang/values.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { notAnOption } from '../cmd/tool.ts';
 import { type Installed, installParams, Pip, placeParams } from './pip.ts';
 import { canonicalName, meetsSpecifiers, parseRequirement, type Requirement } from './requirements.ts';
@@ -43,7 +44,7 @@ async function planInstalled(context: StateContext, args: Args<typeof params>): 
   if (context.state.isTest && !isCertain && !(await pip.wouldInstall(texts))) return unchanged;
 
   return {
-    comment: `Would install ${[...texts, ...args.requirements, ...args.editable].join(', ')}`,
+    comment: hideLogins(`Would install ${[...texts, ...args.requirements, ...args.editable].join(', ')}`),
     changes: new Dict(),
     async apply() {
       await pip.install(texts);
@@ -73,7 +74,7 @@ export const states: StateDeclaration[] = [
     params,
     async plan(context, args) {
       // Salt names the result after the packages.
-      const name = args.pkgs?.join(';') || args.name;
+      const name = args.pkgs?.map(hideLogins).join(';') || args.name;
       const planned = await planInstalled(context, args);
       return 'apply' in planned
         ? { ...planned, name, apply: async () => ({ ...(await planned.apply()), name }) }

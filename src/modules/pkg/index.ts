@@ -19,6 +19,7 @@ export const notes = [
   'Packages are managed with apt, dnf, yum or apk, chosen by the `os_family` grain. With pacman and zypper, ' +
     'only the list of installed packages can be read. apt 2.6, dnf 4.14 and apk 2.14 are tested for real, the ' +
     'last outside CI; yum 3, dnf 5 and apk 3 are untested.',
+  'A password in `setopt` shows in the process list. One in the options of a repository does not.',
   'A version is exact, has a wildcard (`1.4*`), is a list of conditions (`>=1.2, <2`) or is `latest`. Quote ' +
     'one that YAML would read as a number and change, such as `1.10`.',
   'A state run refreshes the package lists once, when the first package is to be installed; `refresh` on a ' +

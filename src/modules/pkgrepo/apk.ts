@@ -5,6 +5,7 @@ import type { Context } from '../../contract/context.ts';
 import { Dict, dict } from '../../lang/values.ts';
 import { writeAtomically } from '../../system/atomic.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import {
   checkKeyArguments,
   type Edit,
@@ -38,7 +39,8 @@ export class ApkRepositories implements Repositories {
 
   planPresent(name: string, args: RepositoryArgs): Edit | undefined {
     checkKeyArguments(args);
-    if (!REPOSITORY.test(name)) throw new BrineError('argument.invalid', `'${name}' is not of the form '[@TAG] URL'`);
+    if (!REPOSITORY.test(name))
+      throw new BrineError('argument.invalid', `'${hideLogins(name)}' is not of the form '[@TAG] URL'`);
     if (args.key_text || args.keyid.length > 0)
       throw new BrineError('unsupported', "apk finds a key by the name of its file, so it must come from 'key_url'");
     const lines = readLines();

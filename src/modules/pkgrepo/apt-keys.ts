@@ -1,11 +1,12 @@
 // apt's signing keys, as keyring files. apt-key is not used: Debian 13 no longer has it.
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Context } from '../../contract/context.ts';
 import { type Dict, dict } from '../../lang/values.ts';
 import { writeAtomically } from '../../system/atomic.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { listSystemFolder } from '../../system/read.ts';
 import { outputOf, runTool, type Symptoms } from '../../system/tools.ts';
 
@@ -72,17 +73,16 @@ async function withGpg<T>(context: Context, work: (gpg: Gpg, home: string) => Pr
 
 export function receiveKeys(context: Context, keyserver: string, ids: readonly string[]): Promise<Buffer> {
   if (!keyserver) throw new BrineError('argument.invalid', "'keyid' needs 'keyserver'");
+  if (/[\r\n]/.test(keyserver)) throw new BrineError('argument.invalid', "'keyserver' must be one line");
+  const shown = hideLogins(keyserver);
   return withGpg(context, async (gpg, home) => {
-    await gpg(
-      `--keyserver=${keyserver}`,
-      '--keyserver-options=honor-http-proxy',
-      '--recv-keys',
-      ...ids.map(checkKeyId),
-    );
+    // The address may hold a password, and any user can read a command line.
+    writeFileSync(`${home}/gpg.conf`, `keyserver ${keyserver}\n`);
+    await gpg('--keyserver-options=honor-http-proxy', '--recv-keys', ...ids.map(checkKeyId));
     await gpg(`--output=${home}/keys`, '--export', ...ids.map(checkKeyId));
     if (!existsSync(`${home}/keys`))
-      throw new BrineError('source.not_found', `${keyserver} has no usable key ${ids.join(', ')}`);
-    return readKey(readFileSync(`${home}/keys`), `the answer of ${keyserver}`);
+      throw new BrineError('source.not_found', `${shown} has no usable key ${ids.join(', ')}`);
+    return readKey(readFileSync(`${home}/keys`), `the answer of ${shown}`);
   });
 }
 

@@ -6,6 +6,7 @@ import type { Context } from '../../contract/context.ts';
 import { str } from '../../lang/repr.ts';
 import { Dict, dict, equals, type Value } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { redact } from '../cp/sources.ts';
 import { requireAbsolute } from '../file/paths.ts';
 import { formatLine, isEmbeddedKey, parseLine, type Source } from './apt-formats.ts';
@@ -73,7 +74,7 @@ export class AptRepositories implements Repositories {
     if (source) return source;
     throw new BrineError(
       'argument.invalid',
-      `'${name}' is not a source of the form 'deb [OPTIONS] URI SUITE [COMPONENT...]'`,
+      `'${hideLogins(name)}' is not a source of the form 'deb [OPTIONS] URI SUITE [COMPONENT...]'`,
     );
   }
 
@@ -102,7 +103,7 @@ export class AptRepositories implements Repositories {
       reread?.dist === wanted.dist && reread.options.size === options.size && sameWords(reread.comps, wanted.comps);
     if (!isWhole || wanted.dist.endsWith('/') === wanted.comps.length > 0) {
       const rule = 'a suite needs components, unless it is a path that ends in a slash';
-      throw new BrineError('argument.invalid', `apt could not read '${line}'${isWhole ? `: ${rule}` : ''}`);
+      throw new BrineError('argument.invalid', `apt could not read '${hideLogins(line)}'${isWhole ? `: ${rule}` : ''}`);
     }
     // A stanza can hold what a line has no way to say.
     for (const [key, value] of existing?.options ?? []) {

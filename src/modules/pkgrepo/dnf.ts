@@ -5,6 +5,7 @@ import { str } from '../../lang/repr.ts';
 import { asList, Dict, dict, type Value } from '../../lang/values.ts';
 import { writeAtomically } from '../../system/atomic.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { listSystemFolder } from '../../system/read.ts';
 import { realPath } from '../file/paths.ts';
 import { type Edit, isDisabled, readIfThere, type Repositories, type RepositoryArgs } from './repository.ts';
@@ -100,7 +101,7 @@ export class DnfRepositories implements Repositories {
 
   planPresent(name: string, args: RepositoryArgs): Edit | undefined {
     if (!/^\w[\w.:-]*$/.test(name))
-      throw new BrineError('argument.invalid', `'${name}' cannot be the id of a repository`);
+      throw new BrineError('argument.invalid', `'${hideLogins(name)}' cannot be the id of a repository`);
     const found = find(name);
     const current = found?.options ?? new Map<string, string>();
     const changed = new Map(

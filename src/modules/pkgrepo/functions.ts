@@ -6,6 +6,7 @@ import { textOrNothing } from '../../contract/lenient.ts';
 import { p } from '../../contract/params.ts';
 import { Dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { redact } from '../cp/sources.ts';
 import { deleteKey, KEYRINGS, listKeys, readKey, receiveKeys, saveKey } from './apt-keys.ts';
 import { trustedKeyring } from './apt.ts';
@@ -45,7 +46,7 @@ export const repositoryFunctions: FunctionDeclaration[] = [
     { repo: p.text, ...repositoryParams },
     async (context, args) => {
       const edit = await repositoriesOf(context).planAbsent(args.repo, args);
-      if (!edit) throw new BrineError('function.failed', `there is no repository '${args.repo}'`);
+      if (!edit) throw new BrineError('function.failed', `there is no repository '${hideLogins(args.repo)}'`);
       await edit.write();
       await refreshAfterEdit(context, args);
       return `Removed the repository '${args.repo}'`;

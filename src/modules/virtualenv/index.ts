@@ -15,6 +15,7 @@ import { type Args, p } from '../../contract/params.ts';
 import { callFunction } from '../../contract/registry.ts';
 import { str } from '../../lang/repr.ts';
 import { Dict, dict } from '../../lang/values.ts';
+import { hideLogins } from '../../system/logins.ts';
 import { flag, outputOf, type ToolResult, valued } from '../../system/tools.ts';
 import { which } from '../../system/which.ts';
 import { runAs } from '../cmd/tool.ts';
@@ -138,7 +139,9 @@ export const states: StateDeclaration[] = [
           const version = () => askPython(context, name, user, '--version');
           try {
             const cleared =
-              exists && args.clear && dict({ cleared_packages: await pip.freeze(), old: await version() });
+              exists &&
+              args.clear &&
+              dict({ cleared_packages: (await pip.freeze()).map(hideLogins), old: await version() });
             if (creates) await create(context, name, args);
             for (const [key, value] of cleared || []) changes.set(key, value);
             if (creates) changes.set('new', await version());
@@ -147,8 +150,8 @@ export const states: StateDeclaration[] = [
               await pip.install(pip_pkgs);
               const after = await pip.freeze();
               const [added, gone] = [
-                after.filter((each) => !before.includes(each)),
-                before.filter((each) => !after.includes(each)),
+                after.filter((each) => !before.includes(each)).map(hideLogins),
+                before.filter((each) => !after.includes(each)).map(hideLogins),
               ];
               if (added.length + gone.length > 0)
                 changes.set('packages', dict({ new: added.length > 0 ? added : '', old: gone.length > 0 ? gone : '' }));
