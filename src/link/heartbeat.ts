@@ -43,6 +43,7 @@ export class Heartbeat {
     private readonly times: HeartbeatTimes,
     private readonly writer: FrameWriter,
     private readonly onDead: (reason: string) => void,
+    private readonly onClock?: (remoteMs: number, askedAt: number, receivedAt: number) => void,
   ) {
     this.#schedule();
   }
@@ -55,10 +56,15 @@ export class Heartbeat {
     return this.#isBusy ? this.times.busy : this.times.idle;
   }
 
-  /** Whatever is heard does a fast ping's work. The slow one goes in any case, to read the clock. */
+  /**
+   * Whatever is heard does a ping's work, except that the side which follows the clock sends the slow one in any case. The
+   * other waits a beat longer, so an idle link has one ping and its answer each period, and not two.
+   */
   get #pingDueAt(): number {
-    const slow = this.#pingedAt + this.times.idle.everyMs;
-    return this.#isBusy ? Math.min(slow, Math.max(this.#pingedAt, this.#heardAt) + this.times.busy.everyMs) : slow;
+    const { idle, busy } = this.times;
+    const quietSince = Math.max(this.#pingedAt, this.#heardAt);
+    const slow = idle.everyMs + (this.onClock ? this.#pingedAt : quietSince + busy.everyMs);
+    return this.#isBusy ? Math.min(slow, quietSince + busy.everyMs) : slow;
   }
 
   heard(bytes: number): void {
@@ -87,8 +93,8 @@ export class Heartbeat {
     this.writer.heartbeat('pong', pong);
   }
 
-  readAnswer(pong: Buffer, onClock?: (remoteMs: number, askedAt: number, receivedAt: number) => void): void {
-    onClock?.(pong.readDoubleBE(8), pong.readDoubleBE(0), steadyNow());
+  readAnswer(pong: Buffer): void {
+    this.onClock?.(pong.readDoubleBE(8), pong.readDoubleBE(0), steadyNow());
   }
 
   #schedule(isFresh = false): void {
@@ -120,7 +126,7 @@ export class Heartbeat {
 
   #ping(): void {
     const payload = Buffer.alloc(8);
-    payload.writeDoubleBE(steadyNow());
+    if (this.onClock) payload.writeDoubleBE(steadyNow());
     this.writer.heartbeat('ping', payload);
     this.#pingedAt = performance.now();
     this.#unansweredSince ??= this.#pingedAt;

@@ -95,11 +95,12 @@ export class Peer<Local extends Api, Remote extends Api> {
     this.handlers = options.handlers;
     this.#writer = new FrameWriter(stream, () => this.#serve());
     this.#heartbeat =
-      options.heartbeat && new Heartbeat(options.heartbeat, this.#writer, (reason) => this.close(reason));
+      options.heartbeat &&
+      new Heartbeat(options.heartbeat, this.#writer, (reason) => this.close(reason), options.onClock);
     this.#reader = new FrameReader(options.maxMessageBytes ?? MAX_MESSAGE_BYTES, {
       message: (bytes) => this.#receive(bytes),
       ping: (payload) => this.#heartbeat?.answer(payload, options.now?.() ?? Date.now()),
-      pong: (payload) => this.#heartbeat?.readAnswer(payload, options.onClock),
+      pong: (payload) => this.#heartbeat?.readAnswer(payload),
     });
     stream.on('data', (chunk: Buffer) => {
       this.#heartbeat?.heard(chunk.length);

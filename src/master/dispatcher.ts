@@ -1,8 +1,9 @@
 // Sends jobs to connected minions, and moves on the jobs that time has overtaken.
 import { setting } from '../config/settings.ts';
-import { claimDeliveries, type Delivery, dueDeliveries, expireOverdue, loseAbsent } from '../store/assignments.ts';
+import { claimDeliveries, type Delivery, expireOverdue, loseAbsent } from '../store/assignments.ts';
 import { dueCancellations } from '../store/cancellations.ts';
 import { jobSpec, pruneHistory } from '../store/jobs.ts';
+import { earliestStartBy, minionsWithTurns, unacknowledgedDeliveries } from '../store/polls.ts';
 import type { Transaction } from '../store/store.ts';
 import { AnswerDesk } from './answer-desk.ts';
 import { AnswerTurns } from './answer-turns.ts';
@@ -13,12 +14,13 @@ import type { Services } from './services.ts';
 import type { Session } from './sessions.ts';
 
 const SWEEP_MS = 500;
+const SLOWEST_LOSING_MS = 5000;
 const POLL_MS = 1000;
 const REDELIVER_MS = 10_000;
 const PRUNE_MS = 60_000;
 const SLICE = 250;
 
-/** One statement serves the many minions that join at once. A minion that is named twice gets its jobs on the later connection. */
+/** One statement serves the many minions that join at once. One that is named twice gets its jobs on the later link. */
 async function claimForEach(transaction: Transaction, groups: readonly Session[][]): Promise<Delivery[][]> {
   const latest = new Map<string, { session: Session; claimed: Delivery[] }>();
   const results = groups.map((group) => {
@@ -38,7 +40,6 @@ export class Dispatcher {
   readonly turns = new AnswerTurns();
   #unsent: (readonly [Delivery, Session | undefined])[] = [];
   #sending: Promise<void> | undefined;
-  #redeliveredAt = performance.now();
 
   constructor(
     private readonly services: Services,
@@ -70,12 +71,19 @@ export class Dispatcher {
         else if (deliveries.size > 0) void chores.attempt('delivering jobs', () => this.deliver(deliveries));
       }),
     );
-    chores.every(SWEEP_MS, 'expiring jobs', () =>
-      store.write(async (transaction) => {
-        await expireOverdue(transaction);
-        const hasHadTime = this.lease.steadyMsAt(transaction.now) >= Math.min(REJOIN_MS, lostAfterMs);
-        if (hasHadTime) await loseAbsent(transaction, lostAfterMs);
-      }),
+    chores.every(REDELIVER_MS, 'repeating deliveries', () => this.#redeliver());
+    chores.every(SWEEP_MS, 'expiring jobs', async () => {
+      if (((await earliestStartBy(store.db)) ?? Infinity) < store.now()) await store.write(expireOverdue);
+    });
+    // This reads every job that is under way.
+    chores.every(
+      Math.min(SLOWEST_LOSING_MS, Math.max(SWEEP_MS, lostAfterMs / 100)),
+      'giving up on absent minions',
+      () =>
+        store.write(async (transaction) => {
+          const hasHadTime = this.lease.steadyMsAt(transaction.now) >= Math.min(REJOIN_MS, lostAfterMs);
+          if (hasHadTime) await loseAbsent(transaction, lostAfterMs);
+        }),
     );
     chores.every(PRUNE_MS, 'pruning old jobs', async () => {
       for (let hasMore = keepMs > 0; hasMore;)
@@ -143,15 +151,14 @@ export class Dispatcher {
   }
 
   async #poll(): Promise<void> {
+    const { store } = this.services;
+    if ((await earliestStartBy(store.db)) === undefined) return;
+    await this.deliver(await minionsWithTurns(store.db, this.lease.id, store.now()));
+  }
+
+  async #redeliver(): Promise<void> {
     const { store, sessions } = this.services;
-    const { due, unacknowledged } = await dueDeliveries(
-      { db: store.db, now: store.now() },
-      this.lease.id,
-      REDELIVER_MS,
-    );
-    await this.deliver(new Set(due.map(({ minion }) => minion)));
-    if (performance.now() - this.#redeliveredAt < REDELIVER_MS) return;
-    this.#redeliveredAt = performance.now();
+    const unacknowledged = await unacknowledgedDeliveries(store.db, this.lease.id, store.now() - REDELIVER_MS);
     await this.send(unacknowledged, ({ minion, journal }) => {
       const session = sessions.ready(minion);
       return session?.journal === journal && !session.peer.isBackedUp ? session : undefined;

@@ -338,32 +338,3 @@ export async function loseUnfinished(transaction: Transaction): Promise<number> 
   await db.updateTable('assignments').set({ journal: null }).where('status', '=', 'lost').execute();
   return open.length;
 }
-
-/** What a slow poll finds for one master's minions: turns that have come, and deliveries that were never acknowledged. */
-export async function dueDeliveries(
-  { db, now }: Pick<Transaction, 'db' | 'now'>,
-  master: string,
-  unacknowledgedMs: number,
-) {
-  const connected = db
-    .selectFrom('minions')
-    .select('id')
-    .where('left_at', 'is', null)
-    .where('master', '=', master)
-    .where('minions.syndic', 'is', null);
-  const rows = db
-    .selectFrom('assignments')
-    .select(['jid', 'minion', 'start_by'])
-    .where('minion', 'in', connected)
-    .where(UNSETTLED);
-  return {
-    due: await rows.where('status', '=', 'queued').where('not_before', '<=', now).execute(),
-    unacknowledged: await rows
-      .where('status', '=', 'sent')
-      .where('cancel_at', 'is', null)
-      .where('sent_at', '<', now - unacknowledgedMs)
-      // The caller compares this with the journal of the connection that it would send on.
-      .select('journal')
-      .execute(),
-  };
-}

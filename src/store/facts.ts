@@ -1,4 +1,5 @@
 // Single values that belong to the installation.
+import { prepared } from './prepared.ts';
 import type { Db } from './schema.ts';
 import type { Transaction } from './store.ts';
 
@@ -13,8 +14,12 @@ type Fact =
   | 'extensions_digest'
   | `syndic_${'journal' | 'credentials' | 'ancestors' | 'uplink'}`;
 
+const selectFact = prepared((db, { name }: { name: Fact }) =>
+  db.selectFrom('facts').select('value').where('name', '=', name),
+);
+
 export async function readFact(db: Db, name: Fact): Promise<string | undefined> {
-  return (await db.selectFrom('facts').select('value').where('name', '=', name).executeTakeFirst())?.value;
+  return (await selectFact(db, { name }))[0]?.value;
 }
 
 export async function setFact({ db }: Transaction, name: Fact, value: string): Promise<void> {

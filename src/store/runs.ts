@@ -2,6 +2,7 @@
 // whose one target is `MASTER_ID`. Its `journal` is the lease of the master that is running it.
 import { type Answer, decodeSpec, explanation, type JobSpec, MASTER_ID } from '../link/job.ts';
 import { settle } from './assignments.ts';
+import { prepared } from './prepared.ts';
 import type { Db } from './schema.ts';
 import { UNSETTLED } from './sets.ts';
 import type { Transaction } from './store.ts';
@@ -33,8 +34,10 @@ function unclaimed(db: Db) {
     .where((where) => where.or([where('journal', 'is', null), where('journal', 'not in', leases)]));
 }
 
+const selectUnclaimed = prepared((db) => unclaimed(db).select('jobs.jid').limit(1));
+
 export async function hasUnclaimedRuns(db: Db): Promise<boolean> {
-  return (await unclaimed(db).select('jobs.jid').limit(1).executeTakeFirst()) !== undefined;
+  return (await selectUnclaimed(db, {})).length > 0;
 }
 
 /** Takes the runs that are queued, and those whose master has lost its lease. */

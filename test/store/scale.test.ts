@@ -11,6 +11,7 @@ import { countUnanswered, createJob, unansweredAway } from '../../src/store/jobs
 import { latestJobs } from '../../src/store/listings.ts';
 import { migrate } from '../../src/store/migrations.ts';
 import { absentAmong, enrolMinion, storeMinionData } from '../../src/store/minions.ts';
+import { minionsWithTurns, unacknowledgedDeliveries } from '../../src/store/polls.ts';
 import { isCurrent } from '../../src/store/presence.ts';
 import { touchRoster } from '../../src/store/roster.ts';
 import { hasUnclaimedRuns } from '../../src/store/runs.ts';
@@ -154,7 +155,8 @@ test('no query of a job or a connection reads the whole history or backlog', asy
     await machine.claimDeliveries(transaction, holders);
     await recordAnswers(transaction, [{ jid: JID, minion: 'a', epoch: 1, answer }]);
     await Promise.all([countUnanswered(db, JID, 9), unansweredAway(db, JID), allAnswers(db, JID).next()]);
-    await Promise.all([machine.dueDeliveries(transaction, 'm', 0), hasUnclaimedRuns(db), latestJobs(db, IDS, ['x'])]);
+    await Promise.all([minionsWithTurns(db, 'm', 0), unacknowledgedDeliveries(db, 'm', 0)]);
+    await Promise.all([hasUnclaimedRuns(db), latestJobs(db, IDS, ['x'])]);
     await machine.reconcile(transaction, holders[2], new Set());
     await machine.abandonJobs(transaction, 'd', '');
     vi.restoreAllMocks();
