@@ -9,7 +9,7 @@ const words = (text: string) => text.trim().split(/\s+/);
 /** Turning one of these on would change the outcome, so it is an error. */
 const UNSUPPORTED: Record<Role, readonly string[]> = {
   master: words(`
-    discovery enable_ssh_minions engines ext_job_cache file_recv fips_mode
+    discovery enable_ssh_minions engines ext_job_cache fips_mode
     outputter_dirs
     ssl sudo_acl`),
   minion: words(`

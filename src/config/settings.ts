@@ -175,6 +175,8 @@ export const SETTINGS = {
   permissive_pki_access: flag(false),
   max_minions: amount(0),
   allow_minion_key_revoke: flag(true),
+  file_recv: flag(false),
+  file_recv_max_size: amount(100),
   timeout: amount(15),
   job_lost_seconds: amount(900),
   keep_jobs_seconds: amount(86400),

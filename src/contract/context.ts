@@ -90,6 +90,18 @@ export interface Peers {
   runner(fun: string, arg: Value[]): Promise<{ value: Value; isFailure: boolean }>;
 }
 
+export interface PushedPart {
+  /** The same for all parts of one sending of a file. */
+  readonly transfer: string;
+  /** Relative to the minion's folder on the master. */
+  readonly path: string;
+  /** Of the whole file, as far as that is known. */
+  readonly size: number;
+  readonly offset: number;
+  readonly data: Uint8Array;
+  readonly isLast: boolean;
+}
+
 /** What differs between a minion's daemon, its worker, `brine-call` and the master's pillar compiler. */
 export interface Host {
   /** Compiles this minion's pillar afresh, without keeping it. Errors are in its `_errors` list. */
@@ -112,6 +124,8 @@ export interface Host {
   revokeKey(): Promise<boolean>;
   /** Sends an event to the master, or keeps it until that can be done. False without a master. */
   sendEvent(tag: string, data: Value): Promise<boolean>;
+  /** False if the master lacks the earlier parts, so that the file must be sent again. Absent without a master. */
+  readonly pushPart?: (part: PushedPart) => Promise<boolean>;
   /** Absent without a master. */
   readonly mine?: Mine;
   /** Jobs and runners that the master's `peer` and `peer_run` grant. Absent but on a minion with a master. */

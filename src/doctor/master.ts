@@ -10,7 +10,7 @@ import type { Control } from '../client/control-api.ts';
 import { type Config, databaseUrl, writtenSettings } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
 import { usesGit } from '../git/used.ts';
-import { formatAddress } from '../link/address.ts';
+import { formatAddress } from '../system/address.ts';
 import { causeOf } from '../link/dial.ts';
 import { describeBytes } from '../link/limits.ts';
 import { engineFor, OTHER_STORE_ADVICE, sqliteFile } from '../master/services.ts';

@@ -4,7 +4,7 @@ import { isIP, type Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
-import { type Address, formatAddress } from '../link/address.ts';
+import { type Address, formatAddress } from '../system/address.ts';
 import { ATTEMPT_MS, causeOf, connectFirst, openTunnel, secure } from '../link/dial.ts';
 import { generateIdentity, peerKeyOf, publicKeyOf } from '../link/identity.ts';
 import { Peer } from '../link/peer.ts';

@@ -5,7 +5,7 @@ import { connect as connectTcp, isIP, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { connect as connectTls, createSecureContext, type SecureContext, type TLSSocket } from 'node:tls';
 import { errorCode, messageOf } from '../system/failure.ts';
-import type { Address } from './address.ts';
+import type { Address } from '../system/address.ts';
 import { tlsOptions } from './identity.ts';
 import { MAX_WEBSOCKET_BYTES } from './limits.ts';
 import type { Resolver } from './resolver.ts';

@@ -88,6 +88,18 @@ export const jobRequests = {
     }),
     result: z.array(z.nullable(bytesUpTo(SMALL_FILE_BYTES))),
   },
+  /** False if the earlier parts are missing: they went to another master, or the file is already whole. */
+  'files.push': {
+    params: z.object({
+      transfer: z.string().check(z.regex(/^[0-9a-f-]{36}$/)),
+      path: shortText(3072),
+      size: z.int().check(z.nonnegative()),
+      offset: z.int().check(z.nonnegative()),
+      data: bytesUpTo(FILE_CHUNK_BYTES),
+      isLast: z.boolean(),
+    }),
+    result: z.boolean(),
+  },
   'event.send': {
     params: minionEventSchema,
     result: nothing,

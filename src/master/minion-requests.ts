@@ -22,6 +22,7 @@ import { changeKeys } from './key-changes.ts';
 import type { Lease } from './lease.ts';
 import { peerHandlers } from './peer-requests.ts';
 import { progressRecorder } from './progress-recorder.ts';
+import { keepPushedPart } from './pushed-files.ts';
 import type { Services } from './services.ts';
 import { Session, type Visitor } from './sessions.ts';
 
@@ -69,6 +70,7 @@ export function jobHandlers(serving: Serving, { id, fingerprint }: Visitor): Han
     'files.hash': (file) => files.hash(file),
     'files.read': (request) => files.read(request),
     'files.readMany': (request) => files.readMany(request),
+    'files.push': (part) => keepPushedPart(config, id, part),
     async 'event.send'({ id: eventId, tag, data, jid }) {
       if (!mayUseTag(id, tag))
         throw new BrineError('permission.denied', `a minion may not send an event tagged '${tag}'`);

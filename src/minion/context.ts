@@ -46,6 +46,7 @@ export function jobContext(
       ...(sources.externalTop && { externalTop: sources.externalTop }),
       ...(sources.mine && { mine: sources.mine }),
       ...(sources.peers && { peers: sources.peers }),
+      ...(sources.pushPart && { pushPart: sources.pushPart }),
       revokeKey: () => sources.revokeKey(),
       runningJobs: async () => (await import('./running.ts')).runningJobs(config, id, job.jid),
       signalJob: async (jid, signal) => (await import('./running.ts')).signalJob(config, jid, signal),

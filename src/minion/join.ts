@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
-import { type Address, formatAddress } from '../link/address.ts';
+import { type Address, formatAddress } from '../system/address.ts';
 import { dial } from '../link/dial.ts';
 import { HEARTBEAT } from '../link/heartbeat.ts';
 import { peerKeyOf } from '../link/identity.ts';

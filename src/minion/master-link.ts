@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
-import { type Address, formatAddress, parseAddress } from '../link/address.ts';
+import { type Address, formatAddress, parseAddress } from '../system/address.ts';
 import { RemoteClock } from '../link/clock.ts';
 import { dial } from '../link/dial.ts';
 import { HEARTBEAT, steadyNow } from '../link/heartbeat.ts';

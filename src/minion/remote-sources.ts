@@ -33,6 +33,7 @@ export function sourcesThrough(request: Requester<JobRequests>, config: Config, 
   };
   return {
     ...(usesOwnRoots(config) ? localSources(config, log) : remote),
+    pushPart: (part) => request('files.push', part),
     revokeKey: () => request('key.revoke', null),
     async sendEvent(tag, data, jid) {
       if (tag.length > 1000) throw new BrineError('limit.exceeded', 'a tag may have 1,000 characters');

@@ -8,7 +8,10 @@ import type { PillarSubject } from '../runtime/pillar.ts';
 import { servedFiles } from '../runtime/served-files.ts';
 import type { Logger } from '../system/log.ts';
 
-export interface Sources extends Pick<Host, 'masterOpts' | 'externalTop' | 'revokeKey' | 'mine' | 'peers'> {
+export interface Sources extends Pick<
+  Host,
+  'masterOpts' | 'externalTop' | 'revokeKey' | 'mine' | 'peers' | 'pushPart'
+> {
   sendEvent(tag: string, data: Value, jid: string): Promise<boolean>;
   /** A fresh view for one job. */
   files(): FileClient;

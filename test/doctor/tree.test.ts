@@ -134,7 +134,7 @@ four: chocolatey.installed #! elsewhere for Windows
 
 test('every unsupported setting is listed, not only the first', async () => {
   const master = `engines: [slack: {}] #! unsupported engines
-file_recv: True #! unsupported file_recv
+fips_mode: True #! unsupported fips_mode
 ext_pillar:
   - cmd_yaml: cat /etc/a
   - own: {}

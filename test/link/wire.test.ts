@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { repr } from '../../src/lang/repr.ts';
 import { Dict, float, int, tuple } from '../../src/lang/values.ts';
-import { parseAddress } from '../../src/link/address.ts';
+import { parseAddress } from '../../src/system/address.ts';
 import { RemoteClock } from '../../src/link/clock.ts';
 import { decodeValue, encodeValue } from '../../src/link/codec.ts';
 import { FrameReader, FrameWriter } from '../../src/link/frames.ts';

@@ -86,6 +86,8 @@ function sockets(protocols: readonly string[]) {
   );
 }
 
+export const establishedConnections = () => sockets(['tcp', 'tcp6']).filter(({ state }) => state === 'ESTABLISHED');
+
 /** `pid/name` by the text of the link to each socket. */
 function socketOwners(): Map<string | undefined, string> {
   const pids = listProcessIds();
@@ -136,9 +138,8 @@ export const tableFunctions = [
     ),
   ),
   brief('network.active_tcp', 'The established TCP connections.', {}, () => {
-    const established = sockets(['tcp', 'tcp6']).filter(({ state }) => state === 'ESTABLISHED');
     return new Dict(
-      established.map(({ local, remote }, index) => [
+      establishedConnections().map(({ local, remote }, index) => [
         index,
         dict({
           local_addr: local.address,

@@ -15,6 +15,7 @@ import { listProcessIds, readSystemFile, wordsByLine } from '../../system/read.t
 import { listMounts } from '../disk/mounts.ts';
 import { userName } from '../file/metadata.ts';
 import { cpuinfo, cpustats, diskstats, loadavg, meminfo, netdev, netstats, vmstats } from './counters.ts';
+import { masterStatus } from './master.ts';
 
 const MASTER_PATIENCE_MS = 5000;
 const COUNTERS = [
@@ -129,6 +130,7 @@ export const functions = [
     { master: p.notNeeded },
     ({ host }) => host.reachMaster?.(MASTER_PATIENCE_MS) ?? false,
   ),
+  masterStatus,
   brief('status.w', 'Who is logged in, and what they are running.', {}, sessions),
   brief('status.custom', 'The values that the settings status.FUNCTION.custom name.', {}, custom),
   brief('status.all_status', 'Most of the status functions at once.', {}, () => {
@@ -140,5 +142,6 @@ export const functions = [
 ];
 
 export const notes = [
-  "`master` and `proxy_reconnect` are not supported: they test Salt's own transport. `brine-run manage.status` shows which minions are connected.",
+  "`status.master` looks at the host's TCP connections, so one that has died unnoticed still counts; `status.ping_master` makes a new one. If the answer differs from `connected`, the minion's own reactor gets `__master_connected` or `__master_disconnected`. The minion redials without it.",
+  '`proxy_reconnect` is not supported.',
 ];

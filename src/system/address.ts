@@ -1,6 +1,6 @@
 // The forms that a `master` setting takes.
 import { isIPv6 } from 'node:net';
-import { BrineError } from '../system/failure.ts';
+import { BrineError } from './failure.ts';
 
 export interface Address {
   readonly host: string;
