@@ -6,6 +6,7 @@ import { describeBytes, MAX_FRAME_BYTES } from './limits.ts';
 const KIND = { whole: 1, part: 2, last: 3, ping: 4, pong: 5 } as const;
 const HEADER_BYTES = 5;
 const MAX_HEARTBEAT_BYTES = 16;
+const NOTHING: Buffer = Buffer.alloc(0);
 
 export interface FrameHandlers {
   message(bytes: Buffer): void;
@@ -14,7 +15,7 @@ export interface FrameHandlers {
 }
 
 export class FrameReader {
-  #unread: Buffer = Buffer.alloc(0);
+  #unread = NOTHING;
   #parts: Buffer[] = [];
   #partBytes = 0;
 
@@ -31,7 +32,9 @@ export class FrameReader {
       this.#checkHeader(kind, length);
       if (this.#unread.length < HEADER_BYTES + length) return;
       const payload = this.#unread.subarray(HEADER_BYTES, HEADER_BYTES + length);
-      this.#unread = this.#unread.subarray(HEADER_BYTES + length);
+      // An empty part of the chunk would keep all of it in memory.
+      this.#unread =
+        this.#unread.length > HEADER_BYTES + length ? this.#unread.subarray(HEADER_BYTES + length) : NOTHING;
       this.#take(kind, payload);
     }
   }

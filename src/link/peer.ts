@@ -73,8 +73,8 @@ const PAUSE_AT_QUEUED_BYTES = 4 << 20;
 const FAREWELL_MS = 1000;
 
 export class Peer<Local extends Api, Remote extends Api> {
-  /** Replace these to change what the other side may ask for. */
-  handlers: Handlers<Local>;
+  /** Replace these to change what the other side may ask for. A function is asked for them at each call. */
+  handlers: Handlers<Local> | ((method: string) => Handlers<Local>);
   closedFor: string | undefined;
   /** The other side ended it because this one is no longer wanted. */
   wasDismissed = false;
@@ -111,7 +111,8 @@ export class Peer<Local extends Api, Remote extends Api> {
       }
     });
     stream.on('error', (error) => this.#end(`the connection failed (${errorCode(error) ?? error.message})`));
-    for (const event of ['end', 'close']) stream.on(event, () => this.#end('the other side closed the connection'));
+    const onEnd = () => this.#end('the other side closed the connection');
+    stream.on('end', onEnd).on('close', onEnd);
   }
 
   /** How long ago anything last arrived. */
@@ -203,7 +204,8 @@ export class Peer<Local extends Api, Remote extends Api> {
 
   #accept({ id, method, params }: Extract<Envelope, { type: 'call' }>, bytes: number): void {
     const declared = Object.hasOwn(this.options.local, method) ? this.options.local[method] : undefined;
-    const handler = (declared && this.handlers[method]) as ((params: unknown) => unknown) | undefined;
+    const handlers = typeof this.handlers === 'function' ? this.handlers(method) : this.handlers;
+    const handler = (declared && handlers[method]) as ((params: unknown) => unknown) | undefined;
     const valid = declared && checked(declared.params, params, `a '${method}' message`);
     const run = async () => {
       try {

@@ -158,7 +158,9 @@ export class Admission {
       if (peer.closedFor !== undefined) this.#part(visitor, peer.closedFor);
       return {};
     }
-    peer.handlers = jobHandlers(this.serving, visitor);
+    // These are made for each request. Kept for each connection, they would be a quarter of the master's heap.
+    const forJobs = () => jobHandlers(this.serving, visitor);
+    peer.handlers = forJobs;
     if (!welcome) return { hasData: true };
 
     if (welcome.clone !== undefined) {
@@ -166,7 +168,8 @@ export class Admission {
     }
     for (const earlier of sessions.visitors(id)) if (earlier.daemon) earlier.peer.close(superseded(address));
     const daemon = (visitor.daemon = { epoch: welcome.epoch, instance: run, journal });
-    peer.handlers = { ...peer.handlers, ...daemonHandlers(this.serving, visitor, daemon) };
+    const own = daemonHandlers(this.serving, visitor, daemon);
+    peer.handlers = (method) => (Object.hasOwn(own, method) ? own : forJobs());
     log.info(`Minion ${id} connected from ${address}`);
     // It may have gone while its arrival was being committed.
     if (peer.closedFor !== undefined) this.#part(visitor, peer.closedFor);

@@ -65,10 +65,11 @@ export class Handshakes {
     };
     const onError = (error: Error) => fail(errorCode(error) ?? error.message);
     const timer = setTimeout(() => fail(`it was not finished in ${HANDSHAKE_MS / 1000} s`), HANDSHAKE_MS);
-    socket.on('error', onError).once('close', () => clearTimeout(timer));
+    const stopWaiting = () => clearTimeout(timer);
+    socket.on('error', onError).on('close', stopWaiting);
     socket.once('secure', () => {
-      clearTimeout(timer);
-      this.onSecure(socket.off('error', onError), address);
+      stopWaiting();
+      this.onSecure(socket.off('error', onError).off('close', stopWaiting), address);
     });
   }
 }

@@ -15,6 +15,9 @@ const FIRST_BYTES_MS = 10_000;
 const TLS_RECORD = 0x16;
 const ZEROMQ_GREETING = 0xff;
 
+/** A listener made for one connection would keep that one's first bytes for as long as it lasts. */
+const ignore = () => {};
+
 export interface ListenOptions {
   readonly opts: Dict;
   readonly identity: string;
@@ -57,6 +60,7 @@ export async function listenForMinions({
     const from = plainAddress(socket.remoteAddress);
     // A balancer's bare check connects and hangs up, which is worth no line in the log.
     const timer = setTimeout(() => socket.destroy(), FIRST_BYTES_MS);
+    const stopWaiting = () => clearTimeout(timer);
     let received: Buffer = Buffer.alloc(0);
     const onData = (chunk: Buffer) => {
       received = Buffer.concat([received, chunk]);
@@ -67,15 +71,14 @@ export async function listenForMinions({
         if (objection) throw new Error(objection);
         const { length, address } = header === 'none' ? { length: 0, address: from } : header;
         if (received.length === length) return;
-        clearTimeout(timer);
-        socket.pause().off('data', onData).unshift(received.subarray(length));
+        stopWaiting();
+        socket.pause().off('data', onData).off('close', stopWaiting).unshift(received.subarray(length));
         route(socket, plainAddress(address ?? from), received.readUInt8(length));
       } catch (error) {
         refuse(socket, from, messageOf(error));
       }
     };
-    socket.on('data', onData).on('error', () => {});
-    socket.once('close', () => clearTimeout(timer));
+    socket.on('data', onData).on('error', ignore).on('close', stopWaiting);
   });
 
   const [host, port] = [setting(opts, 'interface').replace(/^\[(.*)\]$/, '$1'), setting(opts, 'ret_port')];

@@ -5,7 +5,7 @@ import { type AssignmentKey, recordAnswer } from './assignments.ts';
 import { lastEventSeq } from './events.ts';
 import { prepared } from './prepared.ts';
 import { isCurrent } from './presence.ts';
-import { blobType, given, largeNumberAt, numberAt, textAt } from './sets.ts';
+import { blobType, given, largeNumberAt, numberAt, ofConnected, textAt } from './sets.ts';
 import type { Transaction } from './store.ts';
 
 export interface ArrivedAnswer extends AssignmentKey {
@@ -49,7 +49,7 @@ const selectUnusual = prepared(
     select ${numberAt(0)} as place from ${given(db, keys)} where (
       (select status in ('sent', 'running') from assignments where jid = ${textAt(1)} and minion = ${textAt(2)})
       and (select batch_size is null from jobs where jid = ${textAt(1)})
-      and (select epoch = ${largeNumberAt(3)} and left_at is null from minions where minions.id = ${textAt(2)})
+      and ${ofConnected(db, textAt(2), 'epoch')} = ${largeNumberAt(3)}
     ) is not true`,
 );
 

@@ -17,7 +17,7 @@ import { describeAbsence, presenceOf } from './minions.ts';
 import { prepared } from './prepared.ts';
 import type { Holder } from './presence.ts';
 import type { Db } from './schema.ts';
-import { isPickedFor, largeNumberAt, textAt, UNSETTLED } from './sets.ts';
+import { isPickedFor, largeNumberAt, ofConnected, textAt, UNSETTLED } from './sets.ts';
 import { inChunks, type Transaction } from './store.ts';
 
 export interface AssignmentKey {
@@ -158,10 +158,10 @@ async function countFailures(db: Db, jid: string): Promise<number> {
 const claim = prepared((db, { connections, now }: { connections: string; now: number }) => {
   const isDue = sql`minion = ${textAt(0)} and ${UNSETTLED} and status || '' = 'queued'
     and not_before <= ${now} and start_by + 0 >= ${now}
-    and (select epoch from minions where minions.id = ${textAt(0)} and left_at is null) = ${largeNumberAt(1)}`;
+    and ${ofConnected(db, textAt(0), 'epoch')} = ${largeNumberAt(1)}`;
   return sql<Delivery>`
     update assignments
-    set status = 'sent', sent_at = ${now}, journal = (select journal from minions where id = assignments.minion)
+    set status = 'sent', sent_at = ${now}, journal = ${ofConnected(db, sql`assignments.minion`, 'journal')}
     where ${isPickedFor(db, connections, isDue)} returning jid, minion, start_by`;
 });
 
@@ -297,6 +297,7 @@ export async function loseAbsent(transaction: Transaction, absentMs: number): Pr
     .innerJoin('minions', 'minions.id', 'assignments.minion')
     .select(['jid', 'minion', 'id', 'left_at', 'left_reason', 'last_seen'])
     .where('status', 'in', ['sent', 'running'])
+    .where(ofConnected(db, sql`assignments.minion`, 'epoch'), 'is', null)
     .where('left_at', '<=', now - absentMs)
     .limit(SWEEP_LIMIT)
     .execute();

@@ -4,7 +4,7 @@ import { BrineError } from '../system/failure.ts';
 import { addAccess } from './access-migration.ts';
 import type { Engine } from './engine.ts';
 import { addJoinTokens } from './join-tokens-migration.ts';
-import { narrowIndexes } from './scale-migration.ts';
+import { indexConnections, narrowIndexes } from './scale-migration.ts';
 import type { Db } from './schema.ts';
 import { addRosterChanges, addSyndics } from './syndic-migration.ts';
 
@@ -141,7 +141,16 @@ async function addAutomation(db: Db, { types }: Engine): Promise<void> {
   await sql`create index assignments_to_cancel on assignments (status) where cancel_at is not null`.execute(db);
 }
 
-const STEPS = [createTables, addAutomation, addSyndics, addJoinTokens, addAccess, addRosterChanges, narrowIndexes];
+const STEPS = [
+  createTables,
+  addAutomation,
+  addSyndics,
+  addJoinTokens,
+  addAccess,
+  addRosterChanges,
+  narrowIndexes,
+  indexConnections,
+];
 
 export const SCHEMA_VERSION = STEPS.length;
 

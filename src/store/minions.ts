@@ -7,7 +7,7 @@ import { appendEvent } from './events.ts';
 import { prepared } from './prepared.ts';
 import { touchRoster } from './roster.ts';
 import type { Db, Schema } from './schema.ts';
-import { given, textAt } from './sets.ts';
+import { given, ofConnected, textAt } from './sets.ts';
 import { inChunks, type Transaction } from './store.ts';
 
 export type Presence = Pick<Selectable<Schema['minions']>, 'id' | 'left_at' | 'left_reason' | 'last_seen'>;
@@ -103,7 +103,7 @@ const selectAbsent = prepared(
   (db, { ids }: { ids: string }) => sql<Presence & { wanted: string }>`
     select ${textAt(0)} as wanted, minions.id, left_at, left_reason, last_seen
     from ${given(db, ids)} left join minions on minions.id = ${textAt(0)}
-    where minions.id is null or left_at is not null`,
+    where ${ofConnected(db, textAt(0), 'epoch')} is null`,
 );
 
 /** Those of these that are not connected. One that is no longer accepted has null. */

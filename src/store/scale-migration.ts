@@ -1,4 +1,4 @@
-// Indexes whose upkeep does not grow with the history.
+// Indexes for large fleets and long histories.
 import { sql } from 'kysely';
 import type { Db } from './schema.ts';
 
@@ -12,4 +12,9 @@ export async function narrowIndexes(db: Db): Promise<void> {
     'create index minions_by_master on minions (master, id) where left_at is null and syndic is null',
   ])
     await sql.raw(statement).execute(db);
+}
+
+/** A job asks three times about each minion's connection. The table's rows, with grains and pillar, take a page each. */
+export async function indexConnections(db: Db): Promise<void> {
+  await sql`create index minions_connected on minions (id, epoch, journal, left_at) where left_at is null`.execute(db);
 }

@@ -28,3 +28,9 @@ export const largeNumberAt = (index: number) => sql.raw<number>(`cast(given.valu
 
 /** The index by minion holds only these assignments, and serves only a query that repeats this. */
 export const UNSETTLED = sql<boolean>`(event_seq is null or status = 'lost')`;
+
+/** One value from the row of a connected minion, or null. SQLite, left to itself, would read the table and not the index. */
+export function ofConnected(db: Db, id: RawBuilder<string>, column: 'epoch' | 'journal') {
+  const table = sql.raw(isPostgres(db) ? 'minions' : 'minions indexed by minions_connected');
+  return sql`(select minions.${sql.raw(column)} from ${table} where minions.id = ${id} and left_at is null)`;
+}

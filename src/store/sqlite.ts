@@ -6,8 +6,8 @@ import Database from 'libsql';
 import { BrineError, errorCode, messageOf } from '../system/failure.ts';
 import type { Engine } from './engine.ts';
 
-/** It fills only as pages are read. Every job reads the row of each of its minions, which with grains takes a page. */
-const CACHE_KIB = 65_536;
+/** It fills only as pages are read. The indexes that a job uses fit many times over. */
+const CACHE_KIB = 16_384;
 const MAX_CACHED_STATEMENTS = 200;
 
 export function sqliteEngine(file: string, now: () => number = Date.now): Engine {
