@@ -20,7 +20,7 @@ function endOfItem(bytes: Buffer, start: number): number {
     else if (tag < FIRST_TAG) at += tag - FIRST_TEXT;
     else {
       const lengthBytes = LENGTH_BYTES[tag - FIRST_TAG]!;
-      const length = lengthBytes && bytes.readUIntBE(at, lengthBytes);
+      const length = lengthBytes && (lengthBytes === 1 ? bytes[at]! : bytes.readUIntBE(at, lengthBytes));
       at += lengthBytes + FIXED_BYTES[tag - FIRST_TAG]!;
       if (tag >= LIST_16) items += tag >= MAP_16 ? 2 * length : length;
       else at += length;
@@ -37,7 +37,8 @@ export function entryReader(names: ReadonlySet<string>): (encoded: Uint8Array) =
     if (tag >> 4 !== FIRST_MAP >> 4 && tag !== MAP_16) return decodeDict(bytes);
     const [found, count] = [new Dict(), tag === MAP_16 ? bytes.readUInt16BE(1) : tag - FIRST_MAP];
     for (let done = 0, at = tag === MAP_16 ? 3 : 1; done < count; done++) {
-      const [start, middle] = [at, endOfItem(bytes, at)];
+      const start = at;
+      const middle = endOfItem(bytes, at);
       at = endOfItem(bytes, middle);
       const isShortText = bytes[start]! >= FIRST_TEXT && bytes[start]! < FIRST_TAG;
       if (isShortText && !(lengths.has(middle - start - 1) && names.has(bytes.toString('utf8', start + 1, middle))))

@@ -7,6 +7,7 @@ import { listenLocal } from '../link/local-socket.ts';
 import { forwardTo, Peer } from '../link/peer.ts';
 import { StoreUnavailable } from '../store/engine.ts';
 import { liveMasters } from '../store/masters.ts';
+import { currentRoster } from '../store/roster-cache.ts';
 import { BrineError } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { StallWatch } from '../system/stalls.ts';
@@ -25,6 +26,7 @@ const OPEN_MODE_WARNING = `open_mode is on: ANYONE who can reach this master can
 Turn it off unless the network is wholly trusted.`;
 
 const ADMITTING_BACKLOG = 24;
+const ROSTER_MS = 5000;
 const DATABASE_RETRY_MS = 1000;
 /** A database that does not answer must not keep a master from stopping. */
 const LAST_WRITE_MS = 5000;
@@ -85,6 +87,8 @@ export async function startMaster(
   const dispatcher = new Dispatcher(services, lease);
   dispatcher.start(chores);
   enforceStandings(services, chores);
+  // The first target that names a grain would otherwise wait for every minion's to be read.
+  chores.every(ROSTER_MS, 'reading grains for targeting', () => currentRoster(store.db, true));
   await startAutomation(services, lease, control, chores, helperScript);
   const admission = new Admission({ ...services, dispatcher, lease, control });
   const listener = await listenForMinions({
