@@ -111,6 +111,8 @@ export class RootFiles implements FileClient {
   #walk(saltenv: string): FileListing {
     const [files, directories, emptyDirectories] = [new Set<string>(), new Set<string>(), new Set<string>()];
     const symlinks = new Map<string, string>();
+    // `find` follows links that a listing does not, so a link in one root may hide a file of a later one.
+    let [hasMetLink, mayBeHidden] = [false, false];
     const visit = (folder: string, prefix: string, ancestors: readonly string[]): void => {
       const real = unlessAbsent(() => realpathSync.native(folder));
       if (real === undefined || ancestors.includes(real)) return;
@@ -125,11 +127,12 @@ export class RootFiles implements FileClient {
           continue;
         }
         const isLink = entry.isSymbolicLink();
+        hasMetLink ||= isLink;
         if (isLink && this.options.ignoreSymlinks) continue;
         if (isLink && !symlinks.has(path)) symlinks.set(path, readlinkSync(full));
         if (isLink && !this.#servedPath(saltenv, full)) continue;
         const kind = isLink ? unlessAbsent(() => statSync(full)) : entry;
-        if (this.options.confine && entry.isFile() && !files.has(path))
+        if (this.options.confine && !mayBeHidden && entry.isFile() && !files.has(path))
           this.#realPaths.set(`${saltenv}\0${path}`, `${real}/${entry.name}`);
         if (kind?.isFile()) files.add(path);
         if (!kind?.isDirectory()) continue;
@@ -137,7 +140,10 @@ export class RootFiles implements FileClient {
         if (!isLink || this.options.followSymlinks !== false) visit(full, `${path}/`, [...ancestors, real]);
       }
     };
-    for (const folder of this.folders(saltenv)) visit(folder.replace(/(?<=.)\/+$/, ''), '', []);
+    for (const folder of this.folders(saltenv)) {
+      visit(folder.replace(/(?<=.)\/+$/, ''), '', []);
+      mayBeHidden = hasMetLink;
+    }
     return {
       files: [...files].sort(),
       directories: [...directories].sort(),

@@ -167,7 +167,8 @@ export class Admission {
       log.error(`Two machines, at ${address} and ${welcome.clone}, have the id and key of ${id}. ${CLONE_ADVICE}`);
     }
     for (const earlier of sessions.visitors(id)) if (earlier.daemon) earlier.peer.close(superseded(address));
-    const daemon = (visitor.daemon = { epoch: welcome.epoch, instance: run, journal });
+    const daemon = { epoch: welcome.epoch, instance: run, journal };
+    sessions.setDaemon(visitor, daemon);
     const own = daemonHandlers(this.serving, visitor, daemon);
     peer.handlers = (method) => (Object.hasOwn(own, method) ? own : forJobs());
     log.info(`Minion ${id} connected from ${address}`);

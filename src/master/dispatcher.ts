@@ -2,8 +2,9 @@
 import { setting } from '../config/settings.ts';
 import { claimDeliveries, type Delivery, expireOverdue, loseAbsent } from '../store/assignments.ts';
 import { dueCancellations } from '../store/cancellations.ts';
-import { jobSpec, pruneHistory } from '../store/jobs.ts';
+import { jobSpec } from '../store/jobs.ts';
 import { earliestStartBy, minionsWithTurns, unacknowledgedDeliveries } from '../store/polls.ts';
+import { pruneHistory } from '../store/pruning.ts';
 import type { Transaction } from '../store/store.ts';
 import { AnswerDesk } from './answer-desk.ts';
 import { AnswerTurns } from './answer-turns.ts';
@@ -72,22 +73,22 @@ export class Dispatcher {
       }),
     );
     chores.every(REDELIVER_MS, 'repeating deliveries', () => this.#redeliver());
-    chores.every(SWEEP_MS, 'expiring jobs', async () => {
-      if (((await earliestStartBy(store.db)) ?? Infinity) < store.now()) await store.write(expireOverdue);
+    // A full batch is followed at once by the next, or a large fleet's answers would come minutes late.
+    const expire = chores.every(SWEEP_MS, 'expiring jobs', async () => {
+      const isAnyOverdue = ((await earliestStartBy(store.db)) ?? Infinity) < store.now();
+      if (isAnyOverdue && (await store.write(expireOverdue))) expire();
     });
     // This reads every job that is under way.
-    chores.every(
-      Math.min(SLOWEST_LOSING_MS, Math.max(SWEEP_MS, lostAfterMs / 100)),
-      'giving up on absent minions',
-      () =>
-        store.write(async (transaction) => {
-          const hasHadTime = this.lease.steadyMsAt(transaction.now) >= Math.min(REJOIN_MS, lostAfterMs);
-          if (hasHadTime) await loseAbsent(transaction, lostAfterMs);
-        }),
-    );
-    chores.every(PRUNE_MS, 'pruning old jobs', async () => {
-      for (let hasMore = keepMs > 0; hasMore;)
-        hasMore = await store.write((each) => pruneHistory(each, each.now - keepMs));
+    const losingMs = Math.min(SLOWEST_LOSING_MS, Math.max(SWEEP_MS, lostAfterMs / 100));
+    const lose = chores.every(losingMs, 'giving up on absent minions', async () => {
+      const hasMore = await store.write(async (transaction) => {
+        const hasHadTime = this.lease.steadyMsAt(transaction.now) >= Math.min(REJOIN_MS, lostAfterMs);
+        return hasHadTime && loseAbsent(transaction, lostAfterMs);
+      });
+      if (hasMore) lose();
+    });
+    const prune = chores.every(PRUNE_MS, 'pruning old jobs', async () => {
+      if (keepMs > 0 && (await store.write((each) => pruneHistory(each, each.now - keepMs)))) prune();
     });
   }
 

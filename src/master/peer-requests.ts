@@ -57,8 +57,8 @@ export function peerHandlers(serving: Serving, id: string): Handlers<MasterApi> 
         const reach = await Promise.all(
           limits.map((tgt) => resolveTarget(store.db, opts, { tgt, tgtType: 'compound' })),
         );
-        if (!minions.every((minion) => reach.some((each) => each.minions.includes(minion))))
-          refuse('peer', `${fun} there`);
+        const reachable = new Set(reach.flatMap((each) => each.minions));
+        if (!minions.every((minion) => reachable.has(minion))) refuse('peer', `${fun} there`);
       }
       const waitMs = Math.min(timeoutMs, LONGEST_WAIT_MS);
       // The minions that were checked are the ones that get the job.

@@ -40,15 +40,23 @@ export interface Visitor {
 
 export class Sessions {
   readonly #byId = new Map<string, Set<Visitor>>();
+  readonly #withDaemon = new Set<string>();
 
   /** Add a visitor before its key is looked up, so that a deletion at the same moment cannot miss it. */
   add(visitor: Visitor): void {
     this.#byId.set(visitor.id, (this.#byId.get(visitor.id) ?? new Set()).add(visitor));
   }
 
+  /** Its connection may have ended meanwhile. */
+  setDaemon(visitor: Visitor, daemon: NonNullable<Visitor['daemon']>): void {
+    visitor.daemon = daemon;
+    if (this.#byId.get(visitor.id)?.has(visitor)) this.#withDaemon.add(visitor.id);
+  }
+
   remove(visitor: Visitor): void {
     const visitors = this.#byId.get(visitor.id);
     if (visitors?.delete(visitor) && visitors.size === 0) this.#byId.delete(visitor.id);
+    if (!this.visitors(visitor.id).some(({ daemon }) => daemon)) this.#withDaemon.delete(visitor.id);
   }
 
   ids(): string[] {
@@ -66,8 +74,7 @@ export class Sessions {
 
   /** How many ids other than this one have their daemon connected. */
   countDaemons(exceptId: string): number {
-    return [...this.#byId].filter(([id, visitors]) => id !== exceptId && [...visitors].some(({ daemon }) => daemon))
-      .length;
+    return this.#withDaemon.size - Number(this.#withDaemon.has(exceptId));
   }
 
   cutOff(id: string, reason: string): void {

@@ -1,4 +1,5 @@
 // Resolves a target once, from the store.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { runInNewContext } from 'node:vm';
 import type { Match } from '../client/control-api.ts';
 import { setting } from '../config/settings.ts';
@@ -9,6 +10,7 @@ import { entryReader } from '../link/some-entries.ts';
 import { type DataKind, listMinions } from '../store/minions.ts';
 import { currentRoster } from '../store/roster-cache.ts';
 import type { Db } from '../store/schema.ts';
+import { inChunks } from '../store/store.ts';
 import { BrineError } from '../system/failure.ts';
 import { compileTarget } from '../target/match.ts';
 
@@ -37,20 +39,34 @@ function inTime<T>(work: () => T): T {
   throw new BrineError('argument.invalid', `the target's regular expression took more than ${MATCH_MS} ms to match`);
 }
 
+async function* inParts(db: Db, kinds: readonly DataKind[]): AsyncGenerator<Row[]> {
+  if (!kinds.includes('pillar')) {
+    const roster = await currentRoster(db, kinds.includes('grains'));
+    return yield* inChunks(
+      Array.from(roster, ([id, grains]) => ({ id, grains })),
+      MINIONS_AT_ONCE,
+    );
+  }
+  // Pillar can be large, so it is neither kept in memory nor read in one go.
+  for (let after = ''; ; await nextTurn()) {
+    const rows = await listMinions(db, kinds, { after, limit: MINIONS_AT_ONCE });
+    yield rows;
+    if (rows.length < MINIONS_AT_ONCE) return;
+    after = rows.at(-1)!.id;
+  }
+}
+
 export async function resolveTarget(db: Db, opts: Dict, { tgt, tgtType, delimiter }: Target): Promise<Match> {
   const target = compileTarget(tgt, tgtType, { nodegroups: setting(opts, 'nodegroups'), delimiter });
   const kinds = (['grains', 'pillar'] as const).filter((kind) => target.needs[kind]);
-  // Pillar can be large, so it is not kept in memory.
-  const rows: Row[] = target.needs.pillar
-    ? await listMinions(db, kinds)
-    : Array.from(await currentRoster(db, target.needs.grains), ([id, grains]) => ({ id, grains }));
   const match: Match = { minions: [], unknown: [], undecided: [] };
   const [decode, nothing] = [target.topKeys ? entryReader(target.topKeys) : decodeDict, new Dict()];
   const read = (row: Row, kind: DataKind) => (target.needs[kind] && row[kind] ? decode(row[kind]) : nothing);
   // Without its data, a minion would match every `not G@...`.
   const isDecided = (row: Row) => kinds.every((kind) => row[kind]);
-  for (let start = 0; start < rows.length; start += MINIONS_AT_ONCE) {
-    const some = rows.slice(start, start + MINIONS_AT_ONCE);
+  const known = new Set<string>();
+  for await (const some of inParts(db, kinds)) {
+    if (tgtType === 'list') for (const { id } of some) known.add(id);
     const minions = some
       .filter(isDecided)
       .map((row) => ({ id: row.id, grains: read(row, 'grains'), pillar: read(row, 'pillar') }));
@@ -59,7 +75,6 @@ export async function resolveTarget(db: Db, opts: Dict, { tgt, tgtType, delimite
     match.undecided.push(...some.flatMap((row) => (isDecided(row) ? [] : row.id)));
   }
   if (tgtType === 'list') {
-    const known = new Set(rows.map(({ id }) => id));
     match.unknown = (Array.isArray(tgt) ? tgt.map(str) : str(tgt).split(',')).filter(
       (id) => id !== '' && !known.has(id),
     );

@@ -272,8 +272,8 @@ export function neverStarted(why: string): Answer {
   );
 }
 
-/** Only a job that was never handed over expires on the master's word. */
-export async function expireOverdue(transaction: Transaction): Promise<void> {
+/** Only a job that was never handed over expires on the master's word. Returns whether there may be more. */
+export async function expireOverdue(transaction: Transaction): Promise<boolean> {
   const { db, now } = transaction;
   const rows = await db
     .selectFrom('assignments')
@@ -288,9 +288,11 @@ export async function expireOverdue(transaction: Transaction): Promise<void> {
   );
   for (const key of rows)
     await settle(transaction, key, neverStarted(describeAbsence(presence.get(key.minion), now)), ['queued']);
+  return rows.length === SWEEP_LIMIT;
 }
 
-export async function loseAbsent(transaction: Transaction, absentMs: number): Promise<void> {
+/** Returns whether there may be more. */
+export async function loseAbsent(transaction: Transaction, absentMs: number): Promise<boolean> {
   const { db, now } = transaction;
   const rows = await db
     .selectFrom('assignments')
@@ -304,6 +306,7 @@ export async function loseAbsent(transaction: Transaction, absentMs: number): Pr
   for (const { jid, minion, ...presence } of rows) {
     await settle(transaction, { jid, minion }, lost(describeAbsence(presence, now)), ['sent', 'running']);
   }
+  return rows.length === SWEEP_LIMIT;
 }
 
 /** For a minion whose key is gone: whoever gets its id next must not inherit its jobs. */

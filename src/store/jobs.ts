@@ -1,9 +1,8 @@
-// Creates jobs, reads them back, and prunes them.
+// Creates jobs, and reads them back.
 import { type Insertable, type Selectable, sql } from 'kysely';
 import { dict } from '../lang/values.ts';
 import { encodeSpec, type JobSpec, jobTag, MASTER_ID, OPEN_STATUSES, shownArguments } from '../link/job.ts';
 import { newJid } from '../system/jid.ts';
-import { oldestUnreadAt } from './cursors.ts';
 import { appendEvent } from './events.ts';
 import type { Presence } from './minions.ts';
 import { prepared } from './prepared.ts';
@@ -222,35 +221,4 @@ export async function jobAtAGlance(db: Db, jid: string, limit: number) {
     .limit(limit)
     .execute();
   return { counts, open };
-}
-
-const PRUNE_JOBS = 20;
-const PRUNE_EVENTS = 2000;
-
-/** Deletes one small batch of what ended before the cut-off. Returns whether there may be more. */
-export async function pruneHistory({ db }: Transaction, before: number): Promise<boolean> {
-  const cutoff = Math.min(before, (await oldestUnreadAt(db)) ?? before);
-  const inUse = db
-    .selectFrom('assignments')
-    .select('minion')
-    .where((where) => where.or([where('status', 'in', OPEN_STATUSES), where('finished_at', '>=', cutoff)]));
-  const unfinished = db.selectFrom('assignments').select('minion').where('status', 'in', OPEN_STATUSES);
-  const oldJobs = db
-    .selectFrom('jobs as old')
-    .select('old.jid')
-    .where('created_at', '<', cutoff)
-    // An orchestration that resumes finds its steps by their keys, and would run a pruned one again.
-    .where((where) => where.not(where.exists(unfinished.where('assignments.jid', '=', where.ref('old.parent')))))
-    .where((where) => where.not(where.exists(inUse.where('assignments.jid', '=', where.ref('old.jid')))))
-    .orderBy('old.jid')
-    .limit(PRUNE_JOBS);
-  const jobs = await db.deleteFrom('jobs').where('jid', 'in', oldJobs).returning('jid').execute();
-  const oldestEvents = db.selectFrom('events').select('seq').orderBy('seq').limit(PRUNE_EVENTS);
-  const events = await db
-    .deleteFrom('events')
-    .where('seq', 'in', oldestEvents)
-    .where('at', '<', cutoff)
-    .returning('seq')
-    .execute();
-  return jobs.length === PRUNE_JOBS || events.length === PRUNE_EVENTS;
 }

@@ -76,12 +76,13 @@ export async function clearMinionData(
 }
 
 /** Sorted by id. Only the kinds of data named are read. */
-export function listMinions(db: Db, kinds: readonly DataKind[] = []) {
+export function listMinions(db: Db, kinds: readonly DataKind[] = [], page?: { after: string; limit: number }) {
   return db
     .selectFrom('minions')
     .select([...PRESENCE, 'address', 'version', 'syndic'])
     .$if(kinds.includes('grains'), (query) => query.select('grains'))
     .$if(kinds.includes('pillar'), (query) => query.select('pillar'))
+    .$call((query) => (page ? query.where('id', '>', page.after).limit(page.limit) : query))
     .orderBy('id')
     .execute();
 }
