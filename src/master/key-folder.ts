@@ -1,5 +1,6 @@
 // `accepted_keys_dir`: a file for each accepted key, for scripts that read Salt's `pki/master/minions`.
-import { mkdirSync, readdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { createPublicKey } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { acceptedKeys } from '../store/keys.ts';
 import { rosterChanges } from '../store/roster.ts';
@@ -9,11 +10,22 @@ import { BrineError, messageOf } from '../system/failure.ts';
 /** No id starts with a dot. */
 const [MARKER, DRAFT] = ['.brine', '.brine-draft'];
 
+/** Brine's keys are Ed25519, and Salt's are RSA. */
+function isBrinesKey(path: string): boolean {
+  try {
+    const pem = statSync(path).isFile() ? readFileSync(path, 'utf8') : '';
+    return pem.startsWith('-----BEGIN PUBLIC KEY') && createPublicKey(pem).asymmetricKeyType === 'ed25519';
+  } catch {
+    return false;
+  }
+}
+
 export class KeyFolder {
+  readonly #kept = new Set<string>();
   #seq: number | undefined;
   #turn: Promise<unknown> = Promise.resolve();
 
-  /** Takes only a folder that is empty or was taken before, since the keys in one of Salt's would be deleted. */
+  /** Takes only a folder that is empty or was taken before, since the keys in one of Salt's would be replaced. */
   constructor(
     private readonly store: Store,
     private readonly folder: string,
@@ -42,6 +54,7 @@ export class KeyFolder {
     const gone = new Set(ids ?? readdirSync(this.folder).filter((name) => !name.startsWith('.')));
     for (const { id, pem, changed_at } of await acceptedKeys(db, ids && [...gone])) {
       gone.delete(id);
+      this.#kept.add(id);
       const [path, draft, time] = [join(this.folder, id), join(this.folder, DRAFT), new Date(changed_at)];
       // The file's time is that of the acceptance, which scripts go by.
       if (Math.round(statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? NaN) === changed_at) continue;
@@ -50,7 +63,12 @@ export class KeyFolder {
       renameSync(draft, path);
       await new Promise(setImmediate);
     }
-    for (const id of gone) rmSync(join(this.folder, id), { force: true });
+    // A changed id may be any text that a syndic has sent.
+    for (const id of gone) {
+      const path = join(this.folder, id);
+      if (this.#kept.has(id) || (!ids && isBrinesKey(path))) rmSync(path, { force: true });
+      this.#kept.delete(id);
+    }
     this.#seq = seq;
   }
 }

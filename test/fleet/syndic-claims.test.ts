@@ -1,4 +1,5 @@
 // What a real master does with a syndic that says more than it may.
+import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { encodeValue } from '../../src/link/codec.ts';
 import { encodeSpec } from '../../src/link/job.ts';
@@ -92,6 +93,23 @@ test.concurrent('a syndic speaks only for its own minions', async (t) => {
     minions: 1,
     conflicts: { own: expect.stringMatching(/accepted/) },
   });
+});
+
+test.concurrent('a syndic that forgets a minion deletes no file through accepted_keys_dir', async (t) => {
+  const fleet = new Fleet(t);
+  const settings = { order_masters: true, accepted_keys_dir: fleet.path('keys') };
+  const master = await (await fleet.master(settings)).start().ready();
+  const [files, exists] = [['outside', 'keys/notes', 'keys/.brine'], (path) => existsSync(fleet.path(path))];
+  fleet.write({ outside: '', 'keys/notes': '' });
+  const { peer } = await greet(t, master, { id: 'west', role: 'syndic' });
+  await peer.request('syndic.join', null);
+  await peer.request('syndic.forget', ['../outside', 'notes', '.brine']);
+  // The second key is copied in a later round than the first, which has ended by then.
+  for (const id of ['web1', 'web2']) {
+    await greet(t, master, { id, role: 'minion' });
+    await until(() => exists(`keys/${id}`));
+  }
+  expect(files.filter(exists)).toEqual(files);
 });
 
 test.concurrent('a master takes no syndic without order_masters, and a minion cannot act as one', async (t) => {
