@@ -7,13 +7,9 @@ export interface Login {
 
 const WEB_LOGIN = /^(https?:\/\/)(.*)@/is;
 
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
+/** As in git, a `%` that escapes nothing stands for itself. */
+const decoded = (text: string) =>
+  text.replace(/(%[\da-f]{2})+/gi, (escapes) => Buffer.from(escapes.replaceAll('%', ''), 'hex').toString());
 
 /** The URL that is returned may be shown, and given to git as an argument. A user alone is often a token. */
 export function takeLogin(given: string): { url: string; login: Login | undefined } {

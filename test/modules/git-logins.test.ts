@@ -1,6 +1,8 @@
 // The `git` module against git's own HTTPS backend. GIT_TRACE lists the command line of everything that git runs.
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, lstatSync, readFileSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { testContext, writeFiles } from '../helpers/context.ts';
@@ -125,6 +127,62 @@ test("the user's own helper completes a name, and does not overrule a password",
   expect(await call(context, 'git.remote_refs', [at('app', 'ann')])).toHaveProperty('HEAD');
   writeFiles(root, helper('wrong'));
   expect(await call(context, 'git.remote_refs', [at('app', 'ann:right')])).toHaveProperty('HEAD');
+});
+
+test('a stored login is not used for an address or a remote that has none', async (t) => {
+  const { context, root, state, stored, at, target } = await setUp(t, 'ann:right');
+  await call(context, 'git.clone', [target, at('app', 'ann:right')]);
+  await call(context, 'git.remote_set', [target, at('app', 'ann:revoked')]);
+  await call(context, 'git.remote_set', [target, at('app'), 'plain']);
+  writeFiles(root, { '.gitconfig': '[credential]\nhelper = "!echo username=ann; echo password=right #"\n' });
+  expect(await state('git.latest', { name: at('app'), target, test: true })).toMatchObject({ result: null });
+  expect(await call(context, 'git.fetch', [target, 'plain'])).toEqual({ 'new branches': ['master'] });
+  expect(await state('git.latest', { name: at('app'), target })).toMatchObject({ result: true });
+  expect(stored(target, 'remote.origin.url')).toBe(at('app'));
+});
+
+test('a repository whose list of submodules is wrong can be cloned', async (t) => {
+  const { app, state, stored, at, target } = await setUp(t);
+  const head = app.commit({ '.gitmodules': '[submodule "self"]\npath = .\n[submodule "up"]\npath = ../app\n' });
+  app.git('update-index', '--add', '--cacheinfo', `160000,${head},unlisted`);
+  app.git('commit', '-qm', 'change');
+  expect(await state('git.latest', { name: at('app', LOGIN), target })).toMatchObject({ result: true });
+  expect(stored(target, 'remote.origin.url')).toBe(at('app', LOGIN));
+});
+
+test('a new submodule is listed at the address that was given', async (t) => {
+  const { context, app, at } = await setUp(t, 'ann:right');
+  await call(context, 'git.submodule', [app.folder, 'add'], { opts: ['--', at('app', 'ann:right'), 'lib'] });
+  expect(readFileSync(join(app.folder, '.gitmodules'), 'utf8')).toContain(at('app', 'ann:right'));
+});
+
+test('a percent sign that escapes nothing is part of the password, as it is for git', async (t) => {
+  const { context, at } = await setUp(t, 'ann:50%off@');
+  expect(await call(context, 'git.remote_refs', [at('app', 'ann:50%off%40')])).toHaveProperty('HEAD');
+});
+
+test('another server gets no login, after a redirect or for a submodule', async (t) => {
+  const { context, app, state, at, target } = await setUp(t);
+  const heard = [];
+  const listen = async (handler) => {
+    const server = createServer(handler);
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    t.onTestFinished(() => server.close().closeAllConnections());
+    return `127.0.0.1:${server.address().port}`;
+  };
+  const other = await listen(({ url, headers }, response) => {
+    heard.push([url.split('/')[1], headers.authorization]);
+    response.writeHead(401, { 'www-authenticate': 'Basic' }).end();
+  });
+  const mover = await listen(({ url }, response) =>
+    response.writeHead(302, { location: `http://${other}${url}` }).end(),
+  );
+  await expect(call(context, 'git.remote_refs', [`http://${LOGIN}@${mover}/moved`])).rejects.toThrow('Username');
+  const head = app.commit({ '.gitmodules': `[submodule "lib"]\npath = lib\nurl = http://${other}/lib\n` });
+  app.git('update-index', '--add', '--cacheinfo', `160000,${head},lib`);
+  app.git('commit', '-qm', 'change');
+  expect((await state('git.latest', { name: at('app', LOGIN), target, submodules: true })).result).toBe(false);
+  expect(new Set(heard.map(String))).toEqual(new Set(['moved,', 'lib,']));
 });
 
 test('a setting keeps any login exactly, in a file that is a link', async (t) => {

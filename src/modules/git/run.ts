@@ -10,7 +10,7 @@ import { diagnose, type Symptoms } from '../../system/tools.ts';
 import { withPrivateFiles } from '../cmd/private-folder.ts';
 import { type CommandResult, runCommand } from '../cmd/run.ts';
 import { parseSource, requireSource } from '../cp/sources.ts';
-import { statOf } from '../file/paths.ts';
+import { isInside, realPath, statOf } from '../file/paths.ts';
 import { Logins } from './logins.ts';
 
 /** A URL, a revision or a name, which git must not take for an option. */
@@ -117,7 +117,8 @@ export class Git {
     const action = words.slice(0, operands).find((each) => DIALLING.test(each));
     if (!action) return this.#spawn(words);
     const logins = new Logins();
-    const masked = words.map((each, index) => (index > operands ? logins.mask(each) : each));
+    // `submodule add` writes its URL into .gitmodules, where nothing would replace the alias.
+    const masked = words.map((each, index) => (index > operands && action !== 'submodule' ? logins.mask(each) : each));
     const mayStoreAlias = action === 'submodule' || (action !== 'ls-remote' && !logins.isEmpty);
     if (action !== 'clone') await this.#addStoredLogins(logins, action, words.slice(operands + 1));
     const identity = this.access.identity ?? [];
@@ -138,31 +139,37 @@ export class Git {
     });
   }
 
-  /** Those of the remote that the command names come first. */
+  /** Only of the remote that the command names, if it names one: another's login may be for the same address. */
   async #addStoredLogins(logins: Logins, action: string, operands: readonly string[]): Promise<void> {
     const kinds = action === 'push' ? '(push)?url' : 'url';
-    const listing = await this.#spawn(['config', '--null', '--get-regexp', `^(remote|submodule)\\..*\\.${kinds}$`]);
-    const rank = (key: string) =>
-      Number(!key.startsWith(`remote.${operands[0] ?? 'origin'}.`)) * 2 + Number(!key.endsWith('.pushurl'));
-    const stored = Array.from(listing.stdout.matchAll(/([^\0\n]*)\n([^\0]*)\0/g), ([, key = '', url = '']) => ({
-      key,
-      url,
-    }))
-      .filter(({ url }) => hasLogin(url))
+    const named = action === 'submodule' ? undefined : operands[0];
+    const isOwn = (key: string) => key.startsWith(`remote.${named ?? 'origin'}.`);
+    const rank = (key: string) => Number(!isOwn(key)) * 2 + Number(!key.endsWith('.pushurl'));
+    const stored = (await this.#settings(`^(remote|submodule)\\..*\\.${kinds}$`))
+      .filter(({ key, value }) => hasLogin(value) && (!named || isOwn(key) || key.startsWith('submodule.')))
       .sort((one, other) => rank(one.key) - rank(other.key));
     const repository =
       action === 'submodule' && stored.length > 0 ? await this.run('rev-parse', '--absolute-git-dir') : undefined;
-    for (const { key, url } of stored) {
-      const masked = logins.mask(url);
+    for (const { key, value } of stored) {
+      const masked = logins.mask(value);
       if (repository) logins.override(repository, key, masked);
     }
   }
 
+  async #settings(pattern: string, ...options: string[]): Promise<{ key: string; value: string }[]> {
+    const { stdout } = await this.#spawn(['config', ...options, '--null', '--get-regexp', pattern]);
+    return Array.from(stdout.matchAll(/([^\0\n]*)\n([^\0]*)\0/g), ([, key = '', value = '']) => ({ key, value }));
+  }
+
+  /** `submodule foreach` would stop at a submodule that .gitmodules does not list. */
   async #restoreEverywhere(folder: string): Promise<void> {
     await this.#restore(folder, ['config', '--local', '--edit']);
     const top = (await this.#spawn(['rev-parse', '--show-toplevel'])).stdout;
-    if (top && statOf(join(top, '.gitmodules')))
-      await this.#restore(folder, ['submodule', 'foreach', '--recursive', 'git config --local --edit']);
+    if (!top || !statOf(join(top, '.gitmodules'))) return;
+    for (const { value } of await this.#settings('^submodule\\..*\\.path$', `--file=${top}/.gitmodules`)) {
+      const path = statOf(join(top, value, '.git')) && realPath(join(top, value));
+      if (path && path !== top && isInside(path, top)) await this.at(path).#restoreEverywhere(folder);
+    }
   }
 
   /** As git's editor, sed finds the right file and has only the user's rights. */

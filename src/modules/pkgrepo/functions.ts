@@ -49,7 +49,7 @@ export const repositoryFunctions: FunctionDeclaration[] = [
       if (!edit) throw new BrineError('function.failed', `there is no repository '${hideLogins(args.repo)}'`);
       await edit.write();
       await refreshAfterEdit(context, args);
-      return `Removed the repository '${args.repo}'`;
+      return `Removed the repository '${hideLogins(args.repo)}'`;
     },
   ),
   brief(
