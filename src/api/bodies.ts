@@ -11,6 +11,8 @@ import { messageOf } from '../system/failure.ts';
 import { HttpProblem } from './problems.ts';
 
 const YAML = /^(application\/(x-)?yaml|text\/(x-)?yaml)$/;
+/** YAML is several times slower to read than JSON, and aliases make a short text into a large value. */
+const STRANGERS_YAML_BYTES = 64 << 10;
 
 export const bytesOf = ({ body }: FastifyRequest) => (Buffer.isBuffer(body) ? body : Buffer.alloc(0));
 const mediaType = (text = '') => text.split(';', 1)[0]!.trim().toLowerCase();
@@ -35,9 +37,15 @@ function readForm(text: string): Dict {
 }
 
 /** None for an empty body. With `takesText`, a body of another type is its text. */
-export function readBody(request: FastifyRequest, takesText = false): Value {
+export function readBody(request: FastifyRequest, isStrangers: boolean, takesText = false): Value {
   const [bytes, type] = [bytesOf(request), mediaType(request.headers['content-type'])];
   if (bytes.length === 0) return null;
+  if (isStrangers && YAML.test(type) && bytes.length > STRANGERS_YAML_BYTES)
+    throw new HttpProblem(
+      413,
+      'without a valid token in a header, a YAML body may have 64 KiB; send one, or JSON',
+      'limit.exceeded',
+    );
   if (!isUtf8(bytes)) throw new InvalidField('body', 'it is not UTF-8');
   const [text, isJson] = [bytes.toString(), /^application\/(.*\+)?json$/.test(type)];
   if (type === 'application/x-www-form-urlencoded') return readForm(text);
@@ -46,7 +54,8 @@ export function readBody(request: FastifyRequest, takesText = false): Value {
     throw new HttpProblem(415, "'Content-Type' must be application/json, application/x-yaml or a form");
   }
   try {
-    return (YAML.test(type) ? loadYaml : loadJson)(plainSource(text, 'body'));
+    const source = plainSource(text, 'body');
+    return YAML.test(type) ? loadYaml(source, isStrangers ? STRANGERS_YAML_BYTES : undefined) : loadJson(source);
   } catch (error) {
     if (takesText && !isJson && !YAML.test(type)) return text;
     throw new InvalidField('body', messageOf(error));

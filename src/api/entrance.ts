@@ -49,9 +49,11 @@ export class Entrance {
   }
 
   /** `read` works on the body. On an open route, that comes before any login is checked. */
-  metered<T>(request: FastifyRequest, read: () => T): T {
-    if (request.routeOptions.config.entry !== 'open' || hasSlightBody(request)) return read();
-    return this.budget.spend(request.raw, this.addressOf(request.raw), read);
+  async metered<T>(request: FastifyRequest, read: (isStrangers: boolean) => T): Promise<T> {
+    const { raw, routeOptions } = request;
+    if (routeOptions.config.entry !== 'open' || hasSlightBody(request) || (await this.#hasToken(raw)))
+      return read(false);
+    return this.budget.spend(raw, this.addressOf(raw), () => read(true));
   }
 
   /** Browsers say where a request comes from. Other clients hold no cookie that they did not ask for. */
@@ -105,6 +107,16 @@ export class Entrance {
       secure,
       ...(seconds !== null && { maxAge: seconds }),
     });
+  }
+
+  async #hasToken(request: IncomingMessage): Promise<boolean> {
+    try {
+      await this.byToken(request, this.tokenOf(request));
+      return true;
+    } catch (error) {
+      if (error instanceof BrineError) return false;
+      throw error;
+    }
   }
 
   #admitted<T>(request: IncomingMessage, caller: T): T {

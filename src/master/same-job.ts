@@ -1,5 +1,6 @@
 // A caller's own idempotency key must not pass another job off as the one that was asked for.
 import { equals } from '../lang/values.ts';
+import { encodeValue } from '../link/codec.ts';
 import { decodeSpec, type JobSpec, MASTER_ID } from '../link/job.ts';
 import { jobSpec } from '../store/jobs.ts';
 import type { Db } from '../store/schema.ts';
@@ -19,5 +20,8 @@ function essence(job: JobSpec) {
 
 export async function requireSameJob(db: Db, jid: string, asked: JobSpec): Promise<void> {
   const stored = await jobSpec(db, jid);
-  if (stored && !equals(essence(decodeSpec(stored)), essence(asked))) throw new KeyReused(jid);
+  if (!stored) return;
+  const [first, second] = [essence(decodeSpec(stored)), essence(asked)];
+  // A job with NaN in it is not equal to itself.
+  if (!equals(first, second) && !equals(encodeValue(first), encodeValue(second))) throw new KeyReused(jid);
 }

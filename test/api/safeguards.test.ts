@@ -5,7 +5,7 @@ import { connect } from '../../dist/library.js';
 import { PASSWORD, startApi } from '../helpers/api.ts';
 
 const login = (password) => `eauth: sharedsecret\nusername: ops\npassword: ${password}\n`;
-const PADDING = `padding: [${'{},'.repeat(50_000)}]\n`;
+const PADDING = `padding: [${'{},'.repeat(20_000)}]\n`;
 
 describe.concurrent('the master', () => {
   test('stops reading large bodies from strangers, and goes on serving everyone else', async (t) => {
@@ -14,7 +14,7 @@ describe.concurrent('the master', () => {
     const send = (address, path, body, caller = api) =>
       caller.send('POST', path, body, { 'content-type': 'text/yaml', 'x-forwarded-for': address });
     const flood = async (addressOf, path, body) => {
-      for (let count = 1; count < 500; count++) {
+      for (let count = 1; count < 5000; count++) {
         const reply = await send(addressOf(count), path, body);
         if (reply.status === 429) return { count, ...reply };
       }
@@ -34,8 +34,39 @@ describe.concurrent('the master', () => {
     for (const [index, path] of ['/hook', '/token', '/keys', '/api/v1/login'].entries())
       await flood((count) => `2001:db8:${index}::${count}`, path, PADDING);
     const command = `client: local\ntgt: nobody\nfun: test.ping\n${PADDING}`;
-    expect((await send('192.0.2.1', '/', command, ops)).status).toBe(200);
+    for (const path of ['/', '/run']) expect((await send('192.0.2.1', path, command, ops)).status).toBe(200);
     expect((await send('192.0.2.3', '/hook', 'small: true')).status).toBe(200);
+  });
+
+  test("refuses a stranger's YAML that is long, or that its aliases make long", async (t) => {
+    const { api } = await startApi(t, { ids: [], server: { webhook_disable_auth: true } });
+    const send = (path, body, headers) => api.send('POST', path, body, { 'content-type': 'text/yaml', ...headers });
+    const command = `${login(PASSWORD)}client: local\ntgt: nobody\nfun: test.ping\n`;
+    const long = `${command}# ${'x'.repeat(65_536)}\n`;
+    const levels = [1, 2, 3, 4].map((level) => `a${level}: &a${level} [${Array(9).fill(`*a${level - 1}`)}]\n`);
+    const nested = `${command}a0: &a0 [{}, {}, {}, {}]\n${levels.join('')}`;
+    for (const path of ['/run', '/login', '/token', '/keys', '/hook', '/api/v1/login']) {
+      const refusal = await send(path, long, { 'x-auth-token': 'made-up' });
+      expect([refusal.status, refusal.text]).toEqual([413, expect.stringMatching(/64 KiB.*JSON/)]);
+      const { status, text } = await send(path, nested);
+      expect([status, text]).toEqual([400, expect.stringContaining('aliases expand')]);
+    }
+    expect((await send('/run', `${command}arg: [&one [1], *one]`)).status).toBe(200);
+    const { token } = await api.as('ops');
+    for (const body of [long, nested]) expect((await send('/run', body, { 'x-auth-token': token })).status).toBe(200);
+    expect((await api.send('POST', '/hook', { text: 'x'.repeat(200_000) })).status).toBe(200);
+  });
+
+  test('knows a repeated job whose argument equals nothing', async (t) => {
+    const ops = await (await startApi(t)).api.as('ops');
+    for (const [path, target] of [
+      ['runs', ''],
+      ['jobs', '"target": "web1", '],
+    ]) {
+      const body = `{${target}"function": "test.arg", "args": [NaN]}`;
+      const submit = () => ops.ok('POST', `/api/v1/${path}`, body, { 'idempotency-key': path });
+      expect((await submit()).jid).toBe((await submit()).jid);
+    }
   });
 
   test("gives a password among a runner's arguments to the runner, and shows it to nobody", async (t) => {

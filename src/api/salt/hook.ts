@@ -28,9 +28,9 @@ export async function fireHook(
   const headers = Object.entries(request.headers).flatMap(([name, value]): [string, string][] =>
     isOurs(name) ? [] : [[name.replace(/\b[a-z]/g, (letter) => letter.toUpperCase()), String(value)]],
   );
-  const data = entrance.metered(request, () => {
+  const data = await entrance.metered(request, (isStrangers) => {
     const event = dict({
-      post: readBody(request, true) ?? new Dict(),
+      post: readBody(request, isStrangers, true) ?? new Dict(),
       body: bytesOf(request).toString(),
       get: new Dict(new URLSearchParams(request.url.split('?')[1])),
       headers: new Dict(headers),

@@ -24,8 +24,8 @@ type Request = FastifyRequest<{ Params: { id?: string; '*'?: string } }>;
 
 const MAX_COMMANDS = 1000;
 
-function readLowStates(request: FastifyRequest): Dict[] {
-  const lows = asList(readBody(request));
+function lowStatesIn(body: Value): Dict[] {
+  const lows = asList(body);
   if (lows.length === 0 || lows.length > MAX_COMMANDS || !lows.every((low) => low instanceof Dict))
     throw new InvalidField('body', `expected an object, or a list of 1 to ${MAX_COMMANDS} of them`);
   return lows;
@@ -45,7 +45,8 @@ export function addSaltRoutes({ app, entrance, streams, visitOf }: Site): void {
     config: { opts },
     store,
   } = entrance.services;
-  const lowStates = (request: FastifyRequest) => entrance.metered(request, () => readLowStates(request));
+  const lowStates = (request: FastifyRequest) =>
+    entrance.metered(request, (isStrangers) => lowStatesIn(readBody(request, isStrangers)));
   const route = (
     method: 'GET' | 'POST',
     url: string,
@@ -111,8 +112,13 @@ export function addSaltRoutes({ app, entrance, streams, visitOf }: Site): void {
       clients: API_CLIENTS.filter((each) => setting(opts, 'netapi_enable_clients').includes(each)),
     }),
   );
-  route('POST', '/', async (request) => dict({ return: await inSession(request, lowStates(request)) }));
-  route('POST', '/run', async (request) => dict({ return: await withOwnLogins(request, lowStates(request)) }), true);
+  route('POST', '/', async (request) => dict({ return: await inSession(request, await lowStates(request)) }));
+  route(
+    'POST',
+    '/run',
+    async (request) => dict({ return: await withOwnLogins(request, await lowStates(request)) }),
+    true,
+  );
 
   route('GET', '/login', async () => dict({ status: null, return: 'Please log in' }), true);
   route(
@@ -120,7 +126,7 @@ export function addSaltRoutes({ app, entrance, streams, visitOf }: Site): void {
     '/login',
     async (request, reply) => {
       if (!entrance.settings.cors_origin.includes('*')) entrance.requireOwnSite(request.raw);
-      const { token, validity, fields, user } = await logIn(request, lowStates(request)[0]!);
+      const { token, validity, fields, user } = await logIn(request, (await lowStates(request))[0]!);
       reply
         .header('x-auth-token', token)
         .header('set-cookie', entrance.cookieFor(request.raw, token, validity.expires_at));
@@ -133,7 +139,7 @@ export function addSaltRoutes({ app, entrance, streams, visitOf }: Site): void {
     '/token',
     async (request) => {
       const tokens: Value[] = [];
-      for (const low of lowStates(request)) {
+      for (const low of await lowStates(request)) {
         const { fields, user } = await logIn(request, low);
         tokens.push(dict({ ...fields, name: user.name }));
       }
@@ -152,7 +158,7 @@ export function addSaltRoutes({ app, entrance, streams, visitOf }: Site): void {
     return dict({ return: await inSession(request, [low], dict({ client: 'local' })) });
   });
   route('POST', '/minions', async (request, reply) => {
-    const jobs = await inSession(request, lowStates(request), dict({ client: 'local_async' }));
+    const jobs = await inSession(request, await lowStates(request), dict({ client: 'local_async' }));
     const links = jobs.flatMap((job) =>
       job instanceof Dict && job.has('jid') ? [dict({ href: `/jobs/${str(job.get('jid') ?? '')}` })] : [],
     );
@@ -194,7 +200,7 @@ export function addSaltRoutes({ app, entrance, streams, visitOf }: Site): void {
     return dict({ return: returnOf(await inSession(request, [low], dict({ client: 'wheel' }))) });
   });
   app.post('/keys', { config: { isSalt: true, entry: 'open' } }, async (request, reply) => {
-    const [low = new Dict()] = lowStates(request);
+    const [low = new Dict()] = await lowStates(request);
     const id = low.get('mid') ?? low.get('id_') ?? null;
     low.delete('mid');
     const force = /^(true|1)$/i.test(str(low.get('force') ?? ''));

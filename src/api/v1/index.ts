@@ -72,7 +72,7 @@ export function addTypedRoutes(site: Site): void {
           route.body &&
           checkFields(
             route.body,
-            site.entrance.metered(request, () => fieldsOf(readBody(request))),
+            await site.entrance.metered(request, (isStrangers) => fieldsOf(readBody(request, isStrangers))),
           );
         const call = {
           site,

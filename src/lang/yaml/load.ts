@@ -13,8 +13,8 @@ export const MAX_DEPTH = 200;
 export const MAX_ALIAS_CHARACTERS = 10_000_000;
 
 /** One document. An empty one is None. An alias gives the very value of its anchor, not a copy. */
-export function loadYaml(source: SourceText): Value {
-  return new Reader(new Cursor(source)).document();
+export function loadYaml(source: SourceText, maxAliasCharacters = MAX_ALIAS_CHARACTERS): Value {
+  return new Reader(new Cursor(source), maxAliasCharacters).document();
 }
 
 /** A node's anchor and tag, with the reader's measures at its start. */
@@ -48,7 +48,10 @@ class Reader {
   #depth = 0;
   #deepest = 0;
 
-  constructor(private readonly cursor: Cursor) {}
+  constructor(
+    private readonly cursor: Cursor,
+    private readonly maxAliasCharacters: number,
+  ) {}
 
   document(): Value {
     const cursor: Cursor = this.cursor;
@@ -273,8 +276,8 @@ class Reader {
       );
     this.#reach(this.#depth + anchored.height);
     this.#aliasCharacters += anchored.characters;
-    if (this.#aliasCharacters > MAX_ALIAS_CHARACTERS)
-      cursor.fail(`aliases expand to more than ${MAX_ALIAS_CHARACTERS} characters`);
+    if (this.#aliasCharacters > this.maxAliasCharacters)
+      cursor.fail(`aliases expand to more than ${this.maxAliasCharacters} characters`);
     return anchored.value;
   }
 
