@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { encodeValue } from '../src/link/codec.ts';
 import { Fleet } from '../test/helpers/fleet.ts';
 import { freePort, Group, isListening, until } from '../test/helpers/processes.ts';
-import { megabytes, repeated, report, timed } from './measure.ts';
+import { cpuMs, helpersOf, megabytes, repeated, report, sum, timed } from './measure.ts';
 import { FLEET_SIZE, ping, simulate, startMaster, startProgram } from './rig.ts';
 
 const ROUNDS = 9;
@@ -32,9 +32,18 @@ export async function fleet(run) {
     [FLEET_SIZE / 10, FLEET_SIZE],
   ]) {
     const join = async () => groups.push(await simulate(fleet, master.address, size - first, { first }));
+    const spent = new Map(helpersOf(pid).map((helper) => [helper, cpuMs(helper)]));
     const joining = await repeated(1, pid, join);
+    const helpers = helpersOf(pid);
+    const helperCpu = sum(helpers.map((helper) => cpuMs(helper) - (spent.get(helper) ?? 0)));
     report(`${size}: first joins`, (size - first) / (joining.wall / 1000), 'a second');
     report(`${size}: master CPU for each`, joining.cpu / (size - first), 'ms');
+    report(`${size}: its helpers' CPU for each`, helperCpu / (size - first), 'ms');
+    report(
+      `${size}: its helpers' memory, at its highest`,
+      sum(helpers.map((helper) => megabytes(helper, 'VmHWM'))),
+      'MB',
+    );
     const { wall, cpu } = await repeated(ROUNDS, pid, () => ping(master, '*', size));
     report(`${size}: ping of all`, wall, 'ms');
     report(`${size}: master CPU for it`, cpu, 'ms');

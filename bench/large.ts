@@ -23,6 +23,7 @@ async function underWatch(master, work) {
   await watching;
   report('Master memory, at its highest', megabytes(pid, 'VmHWM'), 'MB');
   report('Longest wait for the master to answer', longest, 'ms');
+  for (const stall of master.log.match(/The master was blocked.*/g) ?? []) console.log(`  ${stall}`);
 }
 
 export async function largeResults(run) {

@@ -18,6 +18,20 @@ export function megabytes(pid, field = 'VmRSS') {
   return (parseInt(readFileSync(`/proc/${pid}/status`, 'latin1').split(`${field}:`)[1]) * 1024) / 1e6;
 }
 
+/** A master compiles pillar and lists files in processes of its own, which end when they have been idle for a while. */
+export function helpersOf(pid) {
+  const isChild = (id) => {
+    try {
+      return readFileSync(`/proc/${id}/status`, 'latin1').includes(`\nPPid:\t${pid}\n`);
+    } catch {
+      return false;
+    }
+  };
+  return readdirSync('/proc').filter((id) => /^\d+$/.test(id) && isChild(id));
+}
+
+export const sum = (figures) => figures.reduce((total, figure) => total + figure, 0);
+
 export const descriptors = (pid) => readdirSync(`/proc/${pid}/fd`).length;
 
 export async function timed(work) {

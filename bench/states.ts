@@ -38,12 +38,13 @@ export async function states(run) {
     const fleet = new Fleet(run, { 'salt/tree.sls': top, ...Object.fromEntries(roles.flatMap(role)) });
     const master = await startMaster(fleet);
     await master.hasPresent(fleet.minion('web1', master.address).start().name);
-    let peak;
+    let peak = 0;
     const apply = async (changing) => {
       const results = Object.values((await master.client.cmd('web1', 'state.apply', { arg: ['tree'] })).web1.value);
       assert.equal(results.filter(({ result }) => result === true).length, count + 1);
       assert.equal(results.filter(({ changes }) => Object.keys(changes).length > 0).length, changing + 1);
-      peak = parseInt(results.find(({ __id__ }) => __id__ === 'peak').changes.stdout.slice(6)) * 0.001024;
+      const { stdout } = results.find(({ __id__ }) => __id__ === 'peak').changes;
+      peak = Math.max(peak, parseInt(stdout.slice(6)) * 0.001024);
     };
     report(`${count} states: first apply`, await timed(() => apply(count)), 'ms');
     const again = [];

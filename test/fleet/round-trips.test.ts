@@ -37,3 +37,27 @@ test('a file.recurse of 2,000 files asks for none that is unchanged, and for the
   for (const path of edited) expect(readFileSync(join(root, path), 'utf8')).toBe(newer[path] ?? contents[path]);
   expect(asked.filter((method) => method.startsWith('files.read')).length).toBeLessThan(20);
 });
+
+test('a manifest that is asked for ahead is the one that the run reads, and a failure of it is not kept', async (t) => {
+  const { master } = await startFleet(t, { ids: [], files: { 'salt/one.sls': '' } });
+  const [gone, { peer }] = [
+    await greet(t, master, { id: 'a', role: 'call' }),
+    await greet(t, master, { id: 'b', role: 'call' }),
+  ];
+  gone.peer.close('the master is away');
+  const asked = [];
+  const request = (method, params) => (asked.push(method) === 1 ? gone.peer : peer).request(method, params);
+  const files = new RemoteFiles(request, testContext().root);
+  files.prefetch('base');
+  await new Promise(setImmediate);
+  files.prefetch('base');
+  expect((await files.list('base')).files).toContain('one.sls');
+  expect(asked).toEqual(['files.manifest', 'files.manifest']);
+});
+
+test("a job's process reads an order that is many times the size of its pipe", async (t) => {
+  const files = { 'pillar/top.sls': "base: {'*': [large]}", 'pillar/large.sls': "large: {{ 'x' * 4000000 }}" };
+  const { master } = await startFleet(t, { files });
+  const command = 'echo {{ pillar.large | length }}';
+  expect(await master.call('web1', 'cmd.run', command, 'template=jinja')).toEqual({ web1: '4000000' });
+});
