@@ -133,7 +133,7 @@ describe.concurrent('the API', () => {
       expect((await ops.send('POST', path, body)).body, field).toMatchObject({ status, error: { field } });
 
     const asYaml = { 'content-type': 'application/x-yaml' };
-    expect((await api.send('POST', '/run', `password: 1${':1'.repeat(400_000)}`, asYaml)).text).toContain(
+    expect((await ops.send('POST', '/run', `password: 1${':1'.repeat(400_000)}`, asYaml)).text).toContain(
       '20000 digits',
     );
     // As Java's client does without TLS.
