@@ -1,4 +1,4 @@
-{% set root = opts.root_dir ~ '/srv/www' %}
+{% set root = opts.root_dir | path_join('srv/www') %}
 
 site-settings:
   file.serialize:
