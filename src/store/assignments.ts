@@ -31,6 +31,15 @@ export interface Delivery extends AssignmentKey {
 
 /** The statuses in which a minion may have the job. `lost` is among them because a late result replaces it. */
 export const HANDED_OVER = ['sent', 'running', 'lost'] as const;
+/** What taking an assignment back out of `lost` clears. */
+export const UNANSWERED = {
+  finished_at: null,
+  retcode: null,
+  failure: null,
+  event_seq: null,
+  value: null,
+  value_bytes: null,
+};
 const SWEEP_LIMIT = 500;
 const WITHDRAWN = 'Minion did not return. [Cancelled] The job was cancelled before it started.';
 /** What counts against a batch. A minion that never ran the job says nothing about the job. */
@@ -174,17 +183,9 @@ export async function claimDeliveries({ db, now }: Transaction, holders: readonl
 /** Takes an assignment back out of `lost`, or on from `sent`. */
 function reopen({ db, news }: Transaction, { jid, minion }: AssignmentKey, status: 'sent' | 'running') {
   news.jobs.add(jid);
-  const unanswered = {
-    finished_at: null,
-    retcode: null,
-    failure: null,
-    event_seq: null,
-    value: null,
-    value_bytes: null,
-  };
   return db
     .updateTable('assignments')
-    .set({ status, ...unanswered })
+    .set({ status, ...UNANSWERED })
     .where('jid', '=', jid)
     .where('minion', '=', minion)
     .where('status', 'in', HANDED_OVER)

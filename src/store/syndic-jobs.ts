@@ -1,6 +1,6 @@
 // The upper master's side of the jobs that go through a syndic. As for a minion, `sent` is committed before sending.
 import type { AnswerReport, RunningReport } from '../link/syndic.ts';
-import { type AssignmentKey, HANDED_OVER, markRunning, recordProgress, settle } from './assignments.ts';
+import { type AssignmentKey, HANDED_OVER, markRunning, recordProgress, settle, UNANSWERED } from './assignments.ts';
 import type { Db } from './schema.ts';
 import { UNSETTLED } from './sets.ts';
 import { inChunks, type Transaction } from './store.ts';
@@ -65,20 +65,12 @@ export function unconfirmed(db: Db, syndic: SyndicIdentity, limit: number) {
 
 /** One that was lost while the syndic was away is `sent` again, since the syndic now owes its answer. */
 export async function confirmRelayed({ db, now, news }: Transaction, keys: readonly AssignmentKey[]): Promise<void> {
-  const unanswered = {
-    finished_at: null,
-    retcode: null,
-    failure: null,
-    event_seq: null,
-    value: null,
-    value_bytes: null,
-  };
   for (const update of updatesOf(db, keys)) {
     const fresh = update.where('relayed_at', 'is', null);
     const revived = fresh
       .where('status', '=', 'lost')
       .where('journal', 'is not', null)
-      .set({ status: 'sent', ...unanswered });
+      .set({ status: 'sent', ...UNANSWERED });
     for (const { jid } of await revived.returning('jid').execute()) news.jobs.add(jid);
     await fresh.set({ relayed_at: now }).execute();
   }

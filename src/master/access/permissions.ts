@@ -1,4 +1,5 @@
 // Every decision on what a user may run and read. docs/permissions.md has the same rules as a table.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { splitArguments } from '../../lang/arguments.ts';
 import { str } from '../../lang/repr.ts';
 import { asList, Dict, type Value } from '../../lang/values.ts';
@@ -7,7 +8,9 @@ import { decodeSpec, type JobSpec, MASTER_ID } from '../../link/job.ts';
 import type { EventRow } from '../../store/events.ts';
 import { assignmentsOf, jobLogin, jobSpec } from '../../store/jobs.ts';
 import { minionData } from '../../store/listings.ts';
+import { type DataKind } from '../../store/minions.ts';
 import type { Db } from '../../store/schema.ts';
+import { inChunks } from '../../store/store.ts';
 import { BrineError } from '../../system/failure.ts';
 import { hasPillarPattern } from '../../target/match.ts';
 import type { Call, Grant } from './grants.ts';
@@ -176,15 +179,21 @@ export class Permissions {
     const targets = grants.flatMap(({ minions }) => minions ?? []);
     if (targets.length < grants.length) return ids;
     const kinds = (['grains', 'pillar'] as const).filter((kind) => targets.some(({ needs }) => needs[kind]));
-    const stored = kinds.length > 0 ? await minionData(this.db, ids, kinds) : undefined;
-    return ids.filter((id) => {
-      const row = stored?.get(id);
+    const isCovered = (id: string, row: Partial<Record<DataKind, Uint8Array | null>> | undefined) => {
       const read = (bytes: Uint8Array | null | undefined) => (bytes ? decodeDict(bytes) : new Dict());
       const minion = { id, grains: read(row?.grains), pillar: read(row?.pillar) };
       // Without its data, a minion would match every `not G@...`.
       return targets.some(
         (target) => kinds.every((kind) => !target.needs[kind] || row?.[kind]) && target.matches(minion),
       );
-    });
+    };
+    const covered: string[] = [];
+    // A large fleet's data would not fit in memory at once, and decoding it would hold up every connection.
+    for (const some of inChunks(ids)) {
+      const stored = kinds.length > 0 ? await minionData(this.db, some, kinds) : undefined;
+      covered.push(...some.filter((id) => isCovered(id, stored?.get(id))));
+      if (stored && some.length < ids.length) await nextTurn();
+    }
+    return covered;
   }
 }
