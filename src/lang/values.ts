@@ -70,7 +70,8 @@ export class Dict extends Map<Value, Value> {
 
   constructor(entries?: Iterable<readonly [Value, Value]>) {
     super();
-    if (entries) for (const entry of entries) this.set(entry[0], entry[1]);
+    if (entries instanceof Dict) entries.forEach((value, key) => this.set(key, value));
+    else if (entries) for (const entry of entries) this.set(entry[0], entry[1]);
   }
 
   /** Python's OrderedDict, which Salt makes of SLS data. YAML output keeps its order, and sorts any other dict. */

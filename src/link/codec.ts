@@ -68,11 +68,12 @@ function deeper(depth: number): number {
 }
 
 function toWire(value: Value, depth: number): unknown {
+  if (typeof value !== 'object') return value;
   if (Array.isArray(value)) return value.map((item) => toWire(item, deeper(depth)));
   if (value instanceof PyObject) return toWire(value.toData(), deeper(depth));
   if (!(value instanceof Dict)) return value;
   const map = new Map<unknown, unknown>();
-  for (const [key, item] of value) map.set(toWire(key, deeper(depth)), toWire(item, deeper(depth)));
+  value.forEach((item, key) => map.set(toWire(key, deeper(depth)), toWire(item, deeper(depth))));
   return map;
 }
 
@@ -84,7 +85,7 @@ function fromWire(data: unknown, depth: number): Value {
   if (Array.isArray(data)) return Array.from(data, (item) => fromWire(item, deeper(depth)));
   if (!(data instanceof Map)) throw new Error('it holds a type that is not a value');
   const result = new Dict();
-  for (const [key, item] of data) result.set(asKey(fromWire(key, deeper(depth))), fromWire(item, deeper(depth)));
+  data.forEach((item, key) => result.set(asKey(fromWire(key, deeper(depth))), fromWire(item, deeper(depth))));
   return result;
 }
 

@@ -21,6 +21,9 @@ export interface Surroundings {
   readonly sources: Sources;
 }
 
+/** Nothing changes it after start-up, and reading it is a tenth of what a ping costs the daemon. */
+let ownEnvironment: Context['environment'] | undefined;
+
 export function jobContext(
   { config, log, registry, sources }: Surroundings,
   { id, grains, pillar }: MinionData,
@@ -36,7 +39,7 @@ export function jobContext(
     files: sources.files(),
     registry,
     log,
-    environment: { ...process.env },
+    environment: { ...(ownEnvironment ??= { ...process.env }) },
     folders: config.folders,
     job,
     host: {

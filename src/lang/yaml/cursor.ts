@@ -51,7 +51,8 @@ export class Cursor {
   }
 
   atDocumentEnd(): boolean {
-    return this.position >= this.text.length || this.atMarker('---') || this.atMarker('...');
+    if (this.position >= this.text.length) return true;
+    return this.position === this.lineStart && (this.atMarker('---') || this.atMarker('...'));
   }
 
   /** Moves over content. */
@@ -82,9 +83,9 @@ export class Cursor {
   /** Moves to the next content. Outside brackets, a tab may not stand where it could count as indentation. */
   skipSpace(inFlow = false): void {
     for (;;) {
+      while (this.text.charCodeAt(this.position) === 0x20) this.position++;
       const character = this.peek();
-      if (character === ' ') this.position++;
-      else if (character === '\n') this.nextLine();
+      if (character === '\n') this.nextLine();
       else if (character === '#') this.position = this.lineEnd();
       else if (character !== '\t') return;
       else if (inFlow || !this.startsLine) this.position++;

@@ -81,8 +81,9 @@ class Reader {
     for (;;) {
       cursor.skipSpace();
       const { column, line, startsLine } = cursor;
-      const isItem = cursor.atIndicator('-');
-      const mayBeLevel = isItem ? isMappingPart : cursor.peek() === '|' || cursor.peek() === '>';
+      const first = cursor.peek();
+      const isItem = first === '-' && cursor.isBlank(1);
+      const mayBeLevel = isItem ? isMappingPart : first === '|' || first === '>';
       const isOutside = startsLine && (column < parentIndent || (column === parentIndent && !mayBeLevel));
       if (isOutside || cursor.atDocumentEnd()) return this.#scalar('', true, outer);
       const mayOpen = startsLine || (isCompact && !outer);
@@ -129,7 +130,8 @@ class Reader {
 
   #blockList(indent: number): Value {
     const { cursor } = this;
-    const [items, lines]: [Value[], number[]] = [[], []];
+    const items: Value[] = [];
+    const lines: number[] = [];
     this.#descend();
     do {
       lines.push(cursor.line);

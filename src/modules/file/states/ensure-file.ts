@@ -107,10 +107,10 @@ function planUpdate(
   content: Content | undefined,
 ): Outcome | Plan {
   const { name, attrs } = wanted;
-  const changes = new Dict([
-    ...dict({ diff: content && describeReplacement(context, wanted, path, stats, content) }),
-    ...metadataChanges(stats, wanted),
-  ]);
+  const metadata = metadataChanges(stats, wanted);
+  const changes = content
+    ? new Dict([['diff', describeReplacement(context, wanted, path, stats, content)], ...metadata])
+    : metadata;
   const changesFlags = attrs !== undefined && stats.isFile() && flagChanges(readFlags(path), attrs).length > 0;
   if (changes.size === 0 && !changesFlags) return succeeded(`File ${name} is in the correct state`);
   return {
