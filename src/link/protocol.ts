@@ -32,12 +32,25 @@ const nothing = z.null();
 const data = bytesUpTo(MAX_RESULT_BYTES);
 const environment = shortText(255);
 const servedPath = z.object({ saltenv: environment, path: shortText(4096), revision: z.optional(shortText(65_536)) });
-const sha256 = z.string().check(z.regex(/^[0-9a-f]{64}$/));
+const SHA256 = /^[0-9a-f]{64}$/;
+const sha256 = z.string().check(z.regex(SHA256));
 const environments = { saltenv: z.optional(environment), pillarenv: z.optional(environment) };
 
+/** A large file has no hash here: it is worked out when someone asks. */
+type ListedFile = [path: string, size: number, mode: number, hash: string | null];
+
+/** Written out, since every run checks every file's entry in three processes, and a schema is far slower. */
+function isListedFile(entry: unknown): boolean {
+  if (!Array.isArray(entry) || entry.length !== 4) return false;
+  const hash: unknown = entry[3];
+  const hasNumbers = Number.isSafeInteger(entry[1]) && Number.isSafeInteger(entry[2]);
+  return (
+    typeof entry[0] === 'string' && hasNumbers && (hash === null || (typeof hash === 'string' && SHA256.test(hash)))
+  );
+}
+
 export const manifestSchema = z.object({
-  /** Path, size, mode and hash. A large file has no hash here: it is worked out when someone asks. */
-  files: z.array(z.tuple([z.string(), z.int(), z.int(), z.nullable(sha256)])),
+  files: z.custom<ListedFile[]>((files) => Array.isArray(files) && files.every(isListedFile)),
   directories: z.array(z.string()),
   emptyDirectories: z.array(z.string()),
   symlinks: z.array(z.tuple([z.string(), z.string()])),

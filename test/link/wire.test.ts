@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { repr } from '../../src/lang/repr.ts';
 import { Dict, float, int, tuple } from '../../src/lang/values.ts';
+import { manifestSchema } from '../../src/link/protocol.ts';
 import { parseAddress } from '../../src/system/address.ts';
 import { RemoteClock } from '../../src/link/clock.ts';
 import { decodeValue, encodeValue } from '../../src/link/codec.ts';
@@ -170,4 +171,30 @@ test('a resolver that turns slow or fails is named, and the last addresses are u
   );
   for (let round = 0; round < 3; round++) expect(await resolver.resolve('salt')).toBe(known);
   expect(warnings).toEqual([expect.stringContaining('failed (refused)'), expect.stringContaining('over a second')]);
+});
+
+test('a manifest with a malformed entry is refused, since its hashes become names of files', () => {
+  const hash = 'a'.repeat(64);
+  const isTaken = (files) =>
+    manifestSchema.safeParse({ files, directories: [], emptyDirectories: [], symlinks: [] }).success;
+  expect(
+    isTaken([
+      ['a', 1, 0o644, hash],
+      ['b', 2 ** 40, 0, null],
+    ]),
+  ).toBe(true);
+  const wrong = [
+    null,
+    'abcd',
+    ['a', 1, 1],
+    ['a', 1, 1, null, 1],
+    [1, 1, 1, hash],
+    ['a', 1.5, 1, hash],
+    ['a', 1, '1', hash],
+    ['a', 1, 1, [hash]],
+    ['a', 1, 1, `../${hash}`],
+    ['a', 1, 1, `${hash}\n`],
+  ];
+  expect(wrong.filter((entry) => isTaken([entry]))).toEqual([]);
+  expect(isTaken({})).toBe(false);
 });

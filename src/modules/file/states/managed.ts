@@ -1,5 +1,6 @@
 // `file.managed`.
 import { isUtf8 } from 'node:buffer';
+import { existsSync } from 'node:fs';
 import { defineState, type Outcome, type Plan, type StateContext, succeeded } from '../../../contract/declare.ts';
 import { type Args, p } from '../../../contract/params.ts';
 import { encodeText } from '../../../lang/encodings.ts';
@@ -18,7 +19,7 @@ import {
   ownerParams,
   windowsParams,
 } from '../metadata.ts';
-import { isDirectory, isFile, pathParam, requireAbsolute, statOf } from '../paths.ts';
+import { isFile, pathParam, requireAbsolute, statOf } from '../paths.ts';
 import { accumulatedFor } from './accumulated.ts';
 import { planFile, type WantedFile } from './ensure-file.ts';
 import { chooseSource, renderIfTemplate, sourceParams, templateParams } from './source-content.ts';
@@ -84,7 +85,8 @@ export const managed = defineState({
         : undefined,
     };
     checkOwner(context, wanted);
-    if (isDirectory(name)) throw new BrineError('file.conflict', `${name} is a directory`);
+    // Only a directory exists with a slash after its name, and this costs less than `stat`.
+    if (existsSync(`${name}/`)) throw new BrineError('file.conflict', `${name} is a directory`);
     if (!args.replace && statOf(name)) return planFile(context, wanted);
     if (args.source.length > 0) return planFromSource(context, args, wanted);
     if (contents === null && Array.isArray(context.state.low.get('source')))
