@@ -323,9 +323,15 @@ const receiving = [
 export const functions = [...fetching, ...caching, ...listing, ...receiving, receiveParts, ...pushing];
 
 export const notes = [
-  'Sources are `salt://`, `http://`, `https://`, `file://` and plain paths. `ftp://`, `s3://` and `swift://` are not supported.',
-  "A pushed file goes to `/var/lib/brine/master/cache/minions/ID/files/`, where only the master's user can read it, and replaces the old one only when it is whole. With several masters, it is on the one that the minion was connected to. Where Salt returns False for a file that is missing or refused, Brine fails with the reason.",
-  "TLS is verified against the system's authorities, or against `ca_bundle` or `SSL_CERT_FILE`. A download replaces its cached copy only when it is whole and has the promised hash.",
+  'Sources are `salt://`, `http://`, `https://`, `file://` and plain paths. `ftp://`, `s3://` and `swift://` ' +
+    'are not supported.',
+  "A pushed file goes to `/var/lib/brine/master/cache/minions/ID/files/`, where only the master's user can read " +
+    'it, and replaces the old one only when it is whole. With several masters, it is on the one that the minion ' +
+    'was connected to. Where Salt returns False for a file that is missing or refused, Brine fails with the ' +
+    'reason.',
+  "TLS is verified against the system's authorities, or against `ca_bundle` or `SSL_CERT_FILE`. A download " +
+    'replaces its cached copy only when it is whole and has the promised hash.',
   "Cached files are in Brine's own cache folder, so use the paths that the functions return.",
-  '`cp.get_url` copies a local path to its destination, and `cp.cache_file` returns False for a local path that does not exist. Salt returns the path in both cases.',
+  '`cp.get_url` copies a local path to its destination, and `cp.cache_file` returns False for a local path that ' +
+    'does not exist. Salt returns the path in both cases.',
 ];

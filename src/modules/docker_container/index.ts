@@ -70,9 +70,16 @@ export const states = [
 ];
 
 export const notes = [
-  'The Docker states talk to the engine at `docker.url`, `DOCKER_HOST` or `/var/run/docker.sock`, which must be a Unix socket. They need no Python library. Images are pulled by the `docker` program, with its logins; `docker-registries` in pillar is not read. They are tested with Docker 20.10.',
-  'A container is replaced only after Docker has accepted the new one. `test=True` creates none to compare with, so it may predict a replacement for an option that the daemon overrides, such as a limit that the kernel lacks.',
-  'Taking away `hostname`, `mac_address`, `ipc_mode`, `memswap_limit`, `runtime`, `shm_size` or the log options does not replace a container. Changing `hostname` does, and changing `detach` does not. Without `networks`, its connections are left alone.',
-  'Quote port bindings, since YAML reads `22:22` as a number. `changes` has `Connected` for a network, and not the addresses that Docker chose.',
+  'The Docker states talk to the engine at `docker.url`, `DOCKER_HOST` or `/var/run/docker.sock`, which must be ' +
+    'a Unix socket. They need no Python library. Images are pulled by the `docker` program, with its logins; ' +
+    '`docker-registries` in pillar is not read. They are tested with Docker 20.10.',
+  'A container is replaced only after Docker has accepted the new one. `test=True` creates none to compare ' +
+    'with, so it may predict a replacement for an option that the daemon overrides, such as a limit that the ' +
+    'kernel lacks.',
+  'Taking away `hostname`, `mac_address`, `ipc_mode`, `memswap_limit`, `runtime`, `shm_size` or the log options ' +
+    'does not replace a container. Changing `hostname` does, and changing `detach` does not. Without `networks`, ' +
+    'its connections are left alone.',
+  'Quote port bindings, since YAML reads `22:22` as a number. `changes` has `Connected` for a network, and not ' +
+    'the addresses that Docker chose.',
   '`docker_container.run` and the `docker`, `dockercompose` and `swarm` functions are not supported.',
 ];

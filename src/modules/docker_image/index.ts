@@ -86,6 +86,8 @@ const absent = defineState({
 export const states = [awaiting(NOT_THERE_YET, present), awaiting(NOT_THERE_YET, absent)];
 
 export const notes = [
-  "[docker_container](docker_container.md) says how Docker is reached. Pulling, building and loading use the `docker` program, and have no time limit. `changes` has the image's old and new `Id`, and no layers.",
-  'A login in a URL in `build` shows in the process list, since `docker` takes it in no other way. Clone with `git.latest`, and build that folder.',
+  '[docker_container](docker_container.md) says how Docker is reached. Pulling, building and loading use the ' +
+    "`docker` program, and have no time limit. `changes` has the image's old and new `Id`, and no layers.",
+  'A login in a URL in `build` shows in the process list, since `docker` takes it in no other way. Clone with ' +
+    '`git.latest`, and build that folder.',
 ];

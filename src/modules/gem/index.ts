@@ -136,6 +136,8 @@ export const states: StateDeclaration[] = [
 ];
 
 export const notes = [
-  'A login in `source`, `source_uri` or `proxy` is kept out of the process list and of messages. It reaches `gem` through an owner-only script that `RUBYOPT` names, so a `gem_bin` that is a wrapper must pass that variable on. `gem.sources_list` shows logins.',
+  'A login in `source`, `source_uri` or `proxy` is kept out of the process list and of messages. It reaches ' +
+    '`gem` through an owner-only script that `RUBYOPT` names, so a `gem_bin` that is a wrapper must pass that ' +
+    'variable on. `gem.sources_list` shows logins.',
   '`ruby`, which chooses among the Rubies of RVM or rbenv, is not supported: name the `gem` of that Ruby in `gem_bin`.',
 ];

@@ -139,8 +139,13 @@ export const functions = [
 ];
 
 export const notes = [
-  'A mount is remounted only for an option that the kernel is known to show: flags such as `ro` and `noexec`, and numbers such as `size`. Others take effect at the next mount. Another device is unmounted only when it is certainly another.',
-  'fstab is written only after the mount has worked. An entry is found by its mount point first, so a new device replaces the old line. `mount.swap` reports `swap: True`, not sizes.',
-  'With `cifs` or `smb3`, the option `password` is kept out of the process list; any other secret in `opts` shows there. All of them are written to fstab, which every user can read, so prefer a `credentials` file.',
-  'tmpfs and bind mounts are tested for real. Block devices, network file systems and swap are untested. It needs the `mount` of util-linux.',
+  'A mount is remounted only for an option that the kernel is known to show: flags such as `ro` and `noexec`, ' +
+    'and numbers such as `size`. Others take effect at the next mount. Another device is unmounted only when it ' +
+    'is certainly another.',
+  'fstab is written only after the mount has worked. An entry is found by its mount point first, so a new ' +
+    'device replaces the old line. `mount.swap` reports `swap: True`, not sizes.',
+  'With `cifs` or `smb3`, the option `password` is kept out of the process list; any other secret in `opts` ' +
+    'shows there. All of them are written to fstab, which every user can read, so prefer a `credentials` file.',
+  'tmpfs and bind mounts are tested for real. Block devices, network file systems and swap are untested. It ' +
+    'needs the `mount` of util-linux.',
 ];

@@ -153,8 +153,13 @@ export const functions: FunctionDeclaration[] = [
 ];
 
 export const notes = [
-  'Under `test=True`, a server that is missing, down or refuses the login counts as a pending change if the run has other states, which may yet set it up. The comment gives the reason.',
-  'Everything goes through the `mariadb` or `mysql` client, so no Python driver is needed. What a call leaves out comes from `mysql.host`, `mysql.port`, `mysql.user`, `mysql.pass`, `mysql.db`, `mysql.unix_socket` and `mysql.default_file` in the settings, grains or pillar. No other option file is read, and the connection always uses utf8mb4.',
+  'Under `test=True`, a server that is missing, down or refuses the login counts as a pending change if the run ' +
+    'has other states, which may yet set it up. The comment gives the reason.',
+  'Everything goes through the `mariadb` or `mysql` client, so no Python driver is needed. What a call leaves ' +
+    'out comes from `mysql.host`, `mysql.port`, `mysql.user`, `mysql.pass`, `mysql.db`, `mysql.unix_socket` and ' +
+    '`mysql.default_file` in the settings, grains or pillar. No other option file is read, and the connection ' +
+    'always uses utf8mb4.',
   'Tested with MariaDB 10.11. MySQL is untested; from 8.4 it needs `auth_plugin: caching_sha2_password`.',
-  '`mysql.query` gives NULL as the text `NULL`, and no column names for a result without rows. Of several statements, only one may give rows. Replication, plugins and table maintenance are not supported.',
+  '`mysql.query` gives NULL as the text `NULL`, and no column names for a result without rows. Of several ' +
+    'statements, only one may give rows. Replication, plugins and table maintenance are not supported.',
 ];

@@ -178,7 +178,10 @@ export const states: StateDeclaration[] = [
 ];
 
 export const notes = [
-  'Needs npm 7 or later. A package given by a tag, an address or a path is installed on every run, and reported as a change only if the list of packages differs afterwards; `test=True` always predicts one.',
-  'A login in `registry` or in the address of a package is kept out of the command line and of messages. npm itself shows one in the process list when it runs git for a `git+https` address, and in its own title if the login has no password.',
+  'Needs npm 7 or later. A package given by a tag, an address or a path is installed on every run, and reported ' +
+    'as a change only if the list of packages differs afterwards; `test=True` always predicts one.',
+  'A login in `registry` or in the address of a package is kept out of the command line and of messages. npm ' +
+    'itself shows one in the process list when it runs git for a `git+https` address, and in its own title if the ' +
+    'login has no password.',
   'Unlike Salt: a range such as `pm2@^5` is met by any version in it.',
 ];

@@ -78,8 +78,14 @@ export const functions: FunctionDeclaration[] = [
 ];
 
 export const notes = [
-  "`bin_env` is a virtual environment, an interpreter or a pip. Without it, the host's `python3 -m pip` is used, where Salt would use its own Python; Debian 12 then needs `extra_args: [--break-system-packages]`.",
-  'Where only pip can tell whether anything is to be done (`requirements`, `upgrade`, a path), `test=True` asks `pip install --dry-run`, which may download packages into its cache and run their build scripts. With `editable`, or pip before 22.2, a change is always predicted.',
-  "A login in the address of an index, a proxy, a package or a requirements file is kept out of pip's command line and of messages; one in `extra_args` is not. pip itself shows a login in the process list when it runs git, and when it fetches the build dependencies of a source package.",
-  'Unlike Salt: a change is reported only if a version has changed or reinstalling is forced, and `pkgs` is also installed beside `requirements`.',
+  "`bin_env` is a virtual environment, an interpreter or a pip. Without it, the host's `python3 -m pip` is " +
+    'used, where Salt would use its own Python; Debian 12 then needs `extra_args: [--break-system-packages]`.',
+  'Where only pip can tell whether anything is to be done (`requirements`, `upgrade`, a path), `test=True` asks ' +
+    '`pip install --dry-run`, which may download packages into its cache and run their build scripts. With ' +
+    '`editable`, or pip before 22.2, a change is always predicted.',
+  "A login in the address of an index, a proxy, a package or a requirements file is kept out of pip's command " +
+    'line and of messages; one in `extra_args` is not. pip itself shows a login in the process list when it runs ' +
+    'git, and when it fetches the build dependencies of a source package.',
+  'Unlike Salt: a change is reported only if a version has changed or reinstalling is forced, and `pkgs` is ' +
+    'also installed beside `requirements`.',
 ];

@@ -142,6 +142,8 @@ export const functions = [
 ];
 
 export const notes = [
-  "`status.master` looks at the host's TCP connections, so one that has died unnoticed still counts; `status.ping_master` makes a new one. If the answer differs from `connected`, the minion's own reactor gets `__master_connected` or `__master_disconnected`. The minion redials without it.",
+  "`status.master` looks at the host's TCP connections, so one that has died unnoticed still counts; " +
+    "`status.ping_master` makes a new one. If the answer differs from `connected`, the minion's own reactor gets " +
+    '`__master_connected` or `__master_disconnected`. The minion redials without it.',
   '`proxy_reconnect` is not supported.',
 ];
