@@ -1,5 +1,5 @@
 // The master's file server as one job sees it: each manifest fetched once, and content kept by its hash.
-import { createHash, hash as digestOf, randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import {
   closeSync,
   existsSync,
@@ -19,7 +19,7 @@ import { andThen, type MaybePromise } from '../lang/values.ts';
 import type { ParamsOf, Requester } from '../link/peer.ts';
 import type { JobRequests, Manifest } from '../link/protocol.ts';
 import { BrineError, errorCode } from '../system/failure.ts';
-import { hashFile } from '../system/hashes.ts';
+import { hashBytes, hashFile } from '../system/hashes.ts';
 import { readRange } from '../system/ranges.ts';
 import { ReadAhead } from './read-ahead.ts';
 
@@ -118,7 +118,7 @@ export class RemoteFiles implements FileClient {
   /** As `#holds`, for a caller that wants the content in any case. */
   #cached(hash: string, size: number): Buffer | undefined {
     const content = readIfThere(`${this.cacheFolder}/${hash}`, size);
-    return content && digestOf('sha256', content) === hash ? content : undefined;
+    return content && hashBytes(content) === hash ? content : undefined;
   }
 
   /** `write` fills the draft, and returns its hash. */

@@ -1,10 +1,10 @@
 // Hashes of files, by Python's names for the algorithms.
-import { createHash } from 'node:crypto';
+import { createHash, hash as digestOf } from 'node:crypto';
 import { hashName } from '../lang/digests.ts';
 import { readChunks } from './atomic.ts';
 
 export function hashBytes(bytes: Uint8Array, algorithm = 'sha256'): string {
-  return createHash(hashName(algorithm)).update(bytes).digest('hex');
+  return digestOf(hashName(algorithm), bytes);
 }
 
 export function hashFile(path: string, algorithm = 'sha256'): string {

@@ -8,7 +8,7 @@ import { decodeSpec, type JobSpec, MASTER_ID } from '../../link/job.ts';
 import type { EventRow } from '../../store/events.ts';
 import { assignmentsOf, jobLogin, jobSpec } from '../../store/jobs.ts';
 import { minionData } from '../../store/listings.ts';
-import { type DataKind } from '../../store/minions.ts';
+import type { DataKind } from '../../store/minions.ts';
 import type { Db } from '../../store/schema.ts';
 import { inChunks } from '../../store/store.ts';
 import { BrineError } from '../../system/failure.ts';

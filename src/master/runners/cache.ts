@@ -2,9 +2,8 @@
 import { p } from '../../contract/params.ts';
 import { Dict } from '../../lang/values.ts';
 import { decodeDict } from '../../link/codec.ts';
+import { minionData } from '../../store/listings.ts';
 import { clearMinionData, type DataKind } from '../../store/minions.ts';
-import { minionData } from '../../store/roster.ts';
-import { inChunks } from '../../store/store.ts';
 import { resolveTarget } from '../targeting.ts';
 import { defineRunner } from './declare.ts';
 
@@ -19,11 +18,9 @@ function reader(kind: DataKind) {
     async run({ store, config }, args) {
       const { minions } = await resolveTarget(store.db, config.opts, { tgt: args.tgt, tgtType: args.tgt_type });
       // Only their rows are read: a node classifier asks about one minion for each state run in the fleet.
-      const found = new Dict(minions.toSorted().map((id) => [id, new Dict()]));
-      for (const ids of inChunks(minions))
-        for (const { id, [kind]: bytes } of await minionData(store.db, ids))
-          if (bytes) found.set(id, decodeDict(bytes));
-      return found;
+      const rows = await minionData(store.db, minions, [kind]);
+      const read = (bytes: Uint8Array | null | undefined) => (bytes ? decodeDict(bytes) : new Dict());
+      return new Dict(minions.toSorted().map((id) => [id, read(rows.get(id)?.[kind])]));
     },
   });
 }
