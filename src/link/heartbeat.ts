@@ -1,5 +1,6 @@
 // Keeps a connection alive, notices when it is dead, and reads the other side's clock.
 import { uptime } from 'node:os';
+import { timerMs } from '../system/timers.ts';
 import type { FrameWriter } from './frames.ts';
 
 export interface Pace {
@@ -106,7 +107,7 @@ export class Heartbeat {
     if (this.#isStopped || dueAt >= this.#dueAt) return;
     clearTimeout(this.#timer);
     this.#dueAt = dueAt;
-    this.#timer = setTimeout(() => this.#tick(), Math.ceil(dueAt - now) + 1).unref();
+    this.#timer = setTimeout(() => this.#tick(), timerMs(Math.ceil(dueAt - now) + 1)).unref();
   }
 
   #tick(): void {

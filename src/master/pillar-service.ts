@@ -6,6 +6,7 @@ import { encodeValue } from '../link/codec.ts';
 import type { ParamsOf } from '../link/peer.ts';
 import { messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
+import { timerMs } from '../system/timers.ts';
 import type { GitKeeper } from './git-keeper.ts';
 import type { HelperApi } from './helper-api.ts';
 import { HelperProcess } from './helper-process.ts';
@@ -21,7 +22,7 @@ export class PillarService {
     helperScript: URL,
     private readonly git?: GitKeeper,
   ) {
-    const timeoutMs = Math.max(1, setting(config.opts, 'pillar_timeout')) * 1000;
+    const timeoutMs = timerMs(Math.max(1, setting(config.opts, 'pillar_timeout')) * 1000);
     this.#helper = new HelperProcess(helperScript, config, { idleMs: 10_000, timeoutMs, concurrency: 8 });
   }
 

@@ -18,6 +18,7 @@ import { newJid } from '../system/jid.ts';
 import type { Logger } from '../system/log.ts';
 import { StallWatch } from '../system/stalls.ts';
 import { answerOf } from '../runtime/answer.ts';
+import { timerMs } from '../system/timers.ts';
 import { jobContext } from './context.ts';
 import { type DaemonApi, daemonApi, daemonSocket, JOB_PATIENCE_MS, type WorkOrder } from './daemon-api.ts';
 import { eventSender } from './events.ts';
@@ -181,7 +182,7 @@ export async function startMinion(config: Config, log: Logger, workerScript: URL
     if (link.clock.isKnown) desk.forgetOldIds();
     pruneContent(contentFolder(config));
   });
-  const grainsEveryMs = setting(config.opts, 'grains_refresh_every') * 60_000;
+  const grainsEveryMs = timerMs(setting(config.opts, 'grains_refresh_every') * 60_000);
   const timers = [
     setInterval(tidy, TIDY_EVERY_MS),
     guardNetwork(config, log, id, () => link.redial('the network configuration was restored')),

@@ -16,6 +16,7 @@ import { trustedAuthorities } from '../system/authorities.ts';
 import { BrineError, failureCodeOf, messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { type Track, untracked } from '../system/stalls.ts';
+import { timerMs } from '../system/timers.ts';
 import { BRINE_VERSION } from '../system/version.ts';
 import { trustMaster } from './keys.ts';
 
@@ -179,7 +180,7 @@ export class MasterLink {
         this.#wakers.delete(wake);
         resolve();
       };
-      const timer = setTimeout(wake, atMostMs);
+      const timer = setTimeout(wake, timerMs(atMostMs));
       this.#wakers.add(wake);
     });
   }

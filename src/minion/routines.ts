@@ -8,6 +8,7 @@ import type { LocalEntries } from '../schedule/local-entries.ts';
 import { type EntryKind, type EntrySources, localEntriesFile } from '../schedule/local-file.ts';
 import { messageOf } from '../system/failure.ts';
 import type { Track } from '../system/stalls.ts';
+import { timerMs } from '../system/timers.ts';
 import type { BeaconParts } from './beacon-loop.ts';
 import type { MinionData } from './context.ts';
 import { ownReactor } from './reactor.ts';
@@ -71,7 +72,7 @@ export class Routines {
     this.#updateMine();
     this.#mineTimer = setInterval(
       () => this.#updateMine(),
-      Math.min(Math.max(1 / 60, setting(opts, 'mine_interval')), 20_000) * 60_000,
+      timerMs(Math.max(1000, setting(opts, 'mine_interval') * 60_000)),
     );
   }
 

@@ -10,6 +10,7 @@ import { shellQuote } from '../lang/shlex.ts';
 import { BrineError, errorCode, messageOf } from './failure.ts';
 import { openInput, openPipe, type Pipe } from './pipes.ts';
 import { signalTree } from './processes.ts';
+import { MAX_TIMER_MS } from './timers.ts';
 import { which } from './which.ts';
 
 export { shellQuote, which };
@@ -53,7 +54,6 @@ export const programOutput = channel('brine:program-output');
 export const MAX_OUTPUT_BYTES = 16 << 20;
 /** How long output is awaited from background children after the program itself has exited. */
 const LINGER_MS = 5000;
-const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Marks the processes of a program that has a timeout, so that those whose parent has ended are still found. */
 const TIMED_MARKER = 'BRINE_COMMAND';
 

@@ -1,10 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { loaderOver, runtime } from '../../packaging/loader.cjs';
 import { asFunction, packOf } from '../../scripts/pack.js';
 import { withSteadySpreads } from '../../scripts/spreads.js';
 
 const sourcesOf = (word) => [['a.js', asFunction('a.js', `var word = "${word}";\nexport {\n  word\n};\n`)]];
-const loaderOf = (pack) => loaderOver((start, length) => pack.subarray(start, start + length), '/dist');
+// Each gets a folder of its own, since V8 would reuse what it has compiled from the same source and name.
+const loaderOf = (pack) => loaderOver((start, length) => pack.subarray(start, start + length), `/${randomUUID()}`);
 
 test('compiled code is used only by the build of Node, and on the architecture, that made it', () => {
   // V8 compares only the length of the source, so the word shows whether the compiled code ran.

@@ -8,6 +8,7 @@ import { str } from '../../lang/repr.ts';
 import { plainSource } from '../../lang/source.ts';
 import { Dict, type Value } from '../../lang/values.ts';
 import { BrineError, errorCode, type FailureCode, messageOf } from '../../system/failure.ts';
+import { timerMs } from '../../system/timers.ts';
 import { outputOf, runTool } from '../../system/tools.ts';
 
 const DEFAULT_ADDRESS = 'unix:///var/run/docker.sock';
@@ -61,7 +62,7 @@ export class Engine {
     path: string,
     { body, unless = [], longer = 0 }: Sending = {},
   ): Promise<Value | undefined> {
-    const signal = AbortSignal.timeout((this.seconds + longer) * 1000);
+    const signal = AbortSignal.timeout(timerMs(Math.ceil((this.seconds + longer) * 1000)));
     const options = { socketPath: this.address.slice('unix://'.length), method, path, signal, agent: false };
     const [status, text] = await new Promise<[number, string]>((resolve, reject) => {
       request({ ...options, headers: { 'content-type': 'application/json' } }, (response) => {

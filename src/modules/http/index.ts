@@ -7,6 +7,7 @@ import { compileRegex } from '../../lang/regex.ts';
 import { str } from '../../lang/repr.ts';
 import { Dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
+import { timerMs } from '../../system/timers.ts';
 import { redact } from '../cp/sources.ts';
 import { params, query } from './query.ts';
 
@@ -22,7 +23,7 @@ async function repeat<T>(
   for (;;) {
     const result = await attempt();
     if (isGood(result) || performance.now() >= deadline) return result;
-    await sleep(Math.min(interval * 1000, deadline - performance.now()));
+    await sleep(timerMs(Math.min(interval * 1000, deadline - performance.now())));
   }
 }
 

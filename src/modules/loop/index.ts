@@ -8,6 +8,7 @@ import { contains } from '../../lang/python/operators.ts';
 import { repr } from '../../lang/repr.ts';
 import { Dict, dict, equals, isTruthy, type MaybePromise, type Value } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
+import { timerMs } from '../../system/timers.ts';
 import { renderText } from '../cp/templates.ts';
 
 type Comparison = (actual: Value, expected: Value) => MaybePromise<boolean>;
@@ -49,7 +50,7 @@ async function planWait(
     comment: `${name} would be called for up to ${timeout} seconds`,
     changes: new Dict(),
     async apply() {
-      await sleep((wait.init_wait ?? 0) * 1000);
+      await sleep(timerMs((wait.init_wait ?? 0) * 1000));
       const deadline = performance.now() + timeout * 1000;
       for (let calls = 1; ; calls++) {
         const value = await callFunction(context, name, wait.args, wait.kwargs);
@@ -59,7 +60,7 @@ async function planWait(
             'cmd.timeout',
             `${name} did not give the expected result in ${timeout} seconds; the last was ${repr(value)}`,
           );
-        await sleep(wait.period * 1000);
+        await sleep(timerMs(wait.period * 1000));
       }
     },
   };

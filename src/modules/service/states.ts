@@ -15,6 +15,7 @@ import { type Args, p } from '../../contract/params.ts';
 import { Dict, dict } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
 import { isOwnService } from '../../system/own-service.ts';
+import { timerMs } from '../../system/timers.ts';
 import { liftMasks, masksToLift, requireSystemd, serviceManager, systemdParams } from './choose.ts';
 import type { Action, ServiceManager } from './manager.ts';
 import { isSystemdOffline } from './systemd.ts';
@@ -68,7 +69,7 @@ async function switchAtBoot(manager: ServiceManager, name: string, isEnabled: bo
 /** A start that the init system accepts can still end at once. */
 async function confirm(manager: ServiceManager, args: RunArgs, shouldRun: boolean, startedAt: number): Promise<void> {
   const { name } = args;
-  await sleep(args.init_delay * 1000);
+  await sleep(timerMs(args.init_delay * 1000));
   const isAwaited = !args.no_block || args.init_delay > 0 || manager.kind === 'scripts';
   if (!isAwaited || (await manager.status(name, args.sig)).isRunning === shouldRun) return;
   const log = await manager.logSince(name, startedAt);
@@ -148,7 +149,7 @@ async function planReaction(context: StateContext, args: RunArgs, shouldRun: boo
     } catch (error) {
       return failedBy(error, new Dict(manager.kind === 'scripts' ? [[name, false]] : []));
     }
-    await sleep(args.init_delay * 1000);
+    await sleep(timerMs(args.init_delay * 1000));
     const changes = new Dict([[name, true]]);
     const isChecked = shouldRun && manager.kind === 'systemd' && !args.no_block;
     if (!isChecked || (await manager.status(name)).isRunning)

@@ -7,6 +7,7 @@ import { callFunction } from '../../contract/registry.ts';
 import { repr, str } from '../../lang/repr.ts';
 import { Dict, dict, float, int, isTruthy, PyError, tuple, typeName, type Value } from '../../lang/values.ts';
 import { BrineError, failure, messageOf } from '../../system/failure.ts';
+import { timerMs } from '../../system/timers.ts';
 import { BRINE_VERSION, SALT_VERSION } from '../../system/version.ts';
 import { providerOf } from './providers.ts';
 
@@ -127,7 +128,7 @@ export const functions: FunctionDeclaration[] = [
     doc: 'Waits for some seconds, then answers True.',
     example: 'test.sleep 20',
     params: { length: p.number },
-    run: (_context, { length }) => sleep(Math.min(Math.max(length, 0) * 1000, 2 ** 31 - 1), true),
+    run: (_context, { length }) => sleep(timerMs(length * 1000), true),
   }),
   defineFunction({
     name: 'test.rand_sleep',

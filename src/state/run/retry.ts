@@ -5,6 +5,7 @@ import { repr, str } from '../../lang/repr.ts';
 import { didYouMean } from '../../lang/suggest.ts';
 import { asList, Dict, type Value } from '../../lang/values.ts';
 import { matchesCode } from '../../system/failure-choice.ts';
+import { timerMs } from '../../system/timers.ts';
 import { at } from '../compile/high.ts';
 import type { LowState } from '../compile/low.ts';
 import type { StateResult } from './result.ts';
@@ -21,7 +22,6 @@ interface Retry {
 }
 
 const DEFAULTS: Readonly<Retry> = { until: true, attempts: 2, interval: 30, splay: 0, codes: [], retryable: false };
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export function readRetry({ low, locations }: LowState, warnings: string[]): Retry | undefined {
   const given = low.get('retry') ?? null;
@@ -56,6 +56,6 @@ export async function withRetries(retry: Retry, attempt: () => Promise<StateResu
     if (result.result === until || count >= attempts || !isWorthRepeating(retry, result))
       return { ...result, comment: [...history, result.comment].join('\n') };
     history.push(`Attempt ${count} gave ${repr(result.result)}: ${result.comment}`);
-    await sleep(Math.min((interval + Math.random() * splay) * 1000, MAX_TIMER_MS));
+    await sleep(timerMs((interval + Math.random() * splay) * 1000));
   }
 }
