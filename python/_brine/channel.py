@@ -1,8 +1,10 @@
 """The connection to Brine. Either side may make a request while it waits for an answer, so calls nest."""
 from __future__ import annotations
 
+import itertools
 import os
 import threading
+from collections.abc import Iterator
 from typing import IO, Any, Callable
 
 from _brine import wire
@@ -16,6 +18,8 @@ class Channel:
         self._reader, self._writer = reader, writer
         self._asking, self._writing = threading.RLock(), threading.RLock()
         self._pid = os.getpid()
+        self._numbers = itertools.count()
+        self._is_idle = False
 
     @property
     def is_ours(self) -> bool:
@@ -30,27 +34,50 @@ class Channel:
         if not self.is_ours:
             raise SaltException("a forked process cannot call Brine")
         with self._asking:
-            self.write(wire.dump(["ask", what, list(args)]))
-            answer = self.listen()
-        if answer is None:
-            raise SaltException("Brine has closed the connection")
-        code, value = answer
+            if self._is_idle:
+                raise SaltException("the call that started this thread has returned, so it cannot call Brine")
+            number = next(self._numbers)
+            self.write(wire.dump(["ask", what, list(args), number]))
+            try:
+                code, value = self._await_answer(number)
+            except BaseException:
+                # Modules limit a call with `signal.alarm`, and then carry on.
+                if self.on_call:
+                    self.write(wire.dump(["withdraw", number]))
+                raise
         if code is None:
             return value
         error = (SaltInvocationError if code == "argument.invalid" else CommandExecutionError)(value)
         error.failure_code = code
         raise error
 
-    def listen(self) -> list[Any] | None:
-        """Serves calls until an answer comes. None at the end of the connection."""
+    def serve(self, on_call: Callable[..., bytes]) -> None:
+        """Until the connection ends."""
+        self.on_call = on_call
+        for kind, content in self._messages():
+            if kind != "call":
+                continue
+            self._is_idle = False
+            reply = on_call(*content)
+            # Only one thread may read, so a request of another is answered first.
+            with self._asking:
+                self._is_idle = True
+                self.write(reply)
+
+    def _await_answer(self, number: int) -> list[Any]:
+        for kind, content in self._messages():
+            if kind == "call" and self.on_call:
+                self.write(self.on_call(*content))
+            # The bridge's answers have no number.
+            elif content[2:] in ([], [number]):
+                return content[:2]
+        raise SaltException("Brine has closed the connection")
+
+    def _messages(self) -> Iterator[tuple[str, list[Any]]]:
         for line in iter(self._reader.readline, b""):
             kind, scope, *content = wire.load(line)
             self.on_scope(scope)
-            if kind == "answer":
-                return list(content)
-            if self.on_call:
-                self.write(self.on_call(*content))
-        return None
+            yield kind, content
 
 
 current: Channel | None = None

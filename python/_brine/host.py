@@ -87,5 +87,5 @@ def serve(reader: IO[bytes]) -> None:
     threading.Thread(target=_end_with_brine, daemon=True).start()
     _set_up_logging()
     channel.current = channel.Channel(reader, open(MESSAGES, "wb", closefd=False))
-    channel.current.on_call, channel.current.on_scope = _answer, scope.update
-    channel.current.listen()
+    channel.current.on_scope = scope.update
+    channel.current.serve(_answer)

@@ -101,6 +101,53 @@ describe('a faulty module fails only its own calls, and is named with its line',
   });
 });
 
+test('a module that stops waiting for Brine gets the right answers afterwards', async () => {
+  const { call } = await synced({
+    '_modules/hasty.py': `import signal
+def _late(*details): raise TimeoutError("too slow")
+def give_up():
+    signal.signal(signal.SIGALRM, _late)
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
+    __salt__["cmd.shell"]("until test -e @/go; do sleep 0.05; done; echo >> @/ended; echo late")
+def carry_on():
+    try:
+        give_up()
+    except TimeoutError:
+        return __salt__["cmd.shell"]("touch @/go; until test $(wc -l < @/ended) = 2; do sleep 0.05; done; sleep 0.2; echo own")`,
+    '../ended': '',
+  });
+  expect((await call(['hasty.give_up', 'hasty.carry_on'])).value).toEqual({
+    'hasty.give_up': expect.stringContaining('hasty.py:2: TimeoutError: too slow'),
+    'hasty.carry_on': 'own',
+  });
+});
+
+test('a thread that outlives its call harms neither that call nor the next', async () => {
+  const { call, root } = await synced({
+    '_modules/busy.py': `import os, threading, time
+seen = []
+def _work():
+    seen.append(__salt__["cmd.shell"]("touch @/asked; sleep 0.3; echo answered"))
+    while not os.path.exists("@/idle"): time.sleep(0.02)
+    try:
+        __salt__["test.ping"]()
+    except Exception as error:
+        seen.append(str(error))
+    open("@/refused", "w").close()
+def start():
+    threading.Thread(target=_work).start()
+    while not os.path.exists("@/asked"): time.sleep(0.02)
+    return "started"
+def report(): return seen`,
+  });
+  const wait = [`touch ${root}/idle; until test -e ${root}/refused; do sleep 0.05; done`];
+  const { value } = await call(['busy.start', 'cmd.shell', 'busy.report'], [[], wait, []]);
+  expect(value).toMatchObject({
+    'busy.start': 'started',
+    'busy.report': ['answered', expect.stringContaining('has returned')],
+  });
+});
+
 test('what a module prints or logs goes to the log, and leaves its result whole', async () => {
   const text = `import logging, os\nprint("loading")\ndef go():\n    os.system("echo child")\n    logging.getLogger(__name__).warning("n=%d", 1)\n    return 5`;
   const { call, logged } = await synced({ '_modules/loud.py': text });

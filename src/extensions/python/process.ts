@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { setting } from '../../config/settings.ts';
 import type { Context } from '../../contract/context.ts';
 import { str } from '../../lang/repr.ts';
-import { asList, Dict, type Value } from '../../lang/values.ts';
+import { asList, type Value } from '../../lang/values.ts';
 import { BrineError, errorCode, type FailureCode, failureCodeOf, messageOf } from '../../system/failure.ts';
 import { LOG_LEVELS } from '../../system/log.ts';
 import { signalTree } from '../../system/processes.ts';
@@ -35,13 +35,19 @@ export interface Reply {
   readonly retcode: Value;
 }
 
+interface Question {
+  readonly what: string;
+  readonly args: Value[];
+  readonly number: Value;
+}
+
 interface Frame {
   /** What Python asks for belongs to this call, and not to the one that started the process. */
   readonly inCall: (work: () => void) => void;
   readonly context: Context;
   readonly request: Request;
-  /** Python is waiting for Brine's answer. */
-  isAsking: boolean;
+  /** The question to which Python is waiting for Brine's answer. */
+  question?: Question | undefined;
   /** Settles when the call that was last nested in this one has ended. */
   nested?: Promise<unknown>;
   settle(outcome: Reply | BrineError): void;
@@ -51,7 +57,7 @@ const MAX_MESSAGE_BYTES = 256 << 20;
 /** How long a process gets to write its stack, or its last words to arrive. */
 const LAST_WORDS_MS = 300;
 
-const answering = new AsyncLocalStorage<Frame>();
+const answering = new AsyncLocalStorage<Question>();
 
 export class PythonProcess {
   readonly #child: ChildProcess;
@@ -103,8 +109,8 @@ export class PythonProcess {
 
   /** Whether it is waiting for the very work that now wants to call it. */
   get awaitsCaller(): boolean {
-    const frame = answering.getStore();
-    return !this.isOver && frame !== undefined && frame === this.#frames.at(-1) && frame.isAsking;
+    const question = answering.getStore();
+    return !this.isOver && question !== undefined && question === this.#frames.at(-1)?.question;
   }
 
   request(context: Context, request: Request): Promise<Reply> {
@@ -116,7 +122,6 @@ export class PythonProcess {
         inCall: AsyncLocalStorage.snapshot(),
         context,
         request,
-        isAsking: false,
         settle: (outcome) => {
           stopLimit();
           if (outcome instanceof BrineError) reject(outcome);
@@ -146,18 +151,17 @@ export class PythonProcess {
     programOutput.publish(null);
   }
 
-  #onMessage([kind, first = null, second = null]: Value[]): void {
+  #onMessage([kind, first = null, second = null, third = null]: Value[]): void {
     const frame = this.#frames.at(-1);
     if (kind === 'log') return this.first.log.log(LOG_LEVELS.find((level) => level === first) ?? 'info', str(second));
+    if (!frame) throw new Error('no call is under way');
     if (kind === 'ask') {
-      if (frame)
-        return frame.inCall(() => void answering.run(frame, () => this.#answer(frame, str(first), asList(second))));
-      return void this.#messages.write(
-        dumpLine(['answer', new Dict(), 'unsupported', 'the call has already returned']),
-      );
+      const question = (frame.question = { what: str(first), args: asList(second), number: third });
+      return frame.inCall(() => void answering.run(question, () => this.#answer(frame, question)));
     }
-    if (!frame || frame.isAsking) throw new Error('it returned while one of its threads was calling Brine');
+    if (kind === 'withdraw') return this.#withdraw(frame, first);
     this.#frames.pop();
+    frame.question = undefined;
     if (this.#frames.length === 0) this.#child.unref();
     if (this.#isRetired) this.retire();
     if (kind === 'done') return frame.settle({ value: first, retcode: second });
@@ -167,17 +171,24 @@ export class PythonProcess {
     );
   }
 
-  async #answer(frame: Frame, what: string, args: Value[]): Promise<void> {
-    frame.isAsking = true;
-    const outcome = await answer(frame.context, what, args).then(
+  /** A signal handler has interrupted Python's wait. The work goes on, and its answer is dropped. */
+  #withdraw(frame: Frame, number: Value): void {
+    if (frame.question?.number === number) frame.question = undefined;
+    else if (this.#frames.some(({ question }) => question?.number === number))
+      this.#end('extension.crashed', 'a signal interrupted it just as Brine was calling back');
+  }
+
+  async #answer(frame: Frame, question: Question): Promise<void> {
+    const outcome = await answer(frame.context, question.what, question.args).then(
       (value): Value[] => [null, value],
       (error): Value[] => [failureCodeOf(error), messageOf(error)],
     );
-    while (!this.isOver && this.#frames.at(-1) !== frame) await frame.nested;
-    frame.isAsking = false;
-    if (this.isOver) return;
+    const isAwaited = () => !this.isOver && frame.question === question;
+    while (isAwaited() && this.#frames.at(-1) !== frame) await frame.nested;
+    if (!isAwaited()) return;
+    frame.question = undefined;
     try {
-      this.#messages.write(dumpLine(['answer', this.#scope.changes(frame.context), ...outcome]));
+      this.#messages.write(dumpLine(['answer', this.#scope.changes(frame.context), ...outcome, question.number]));
     } catch (error) {
       this.#end('extension.failed', `an answer cannot be passed to Python: ${messageOf(error)}`);
     }
