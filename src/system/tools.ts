@@ -8,6 +8,7 @@ import { SYSTEM_FOLDERS, which } from './which.ts';
 type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface ToolOptions {
+  readonly locale?: string | undefined;
   readonly env?: Environment | undefined;
   readonly input?: string | undefined;
   readonly timeoutMs?: number | undefined;
@@ -35,13 +36,13 @@ const MAX_LISTING_BYTES = 256 << 20;
 export async function runTool(
   { environment }: { readonly environment: Environment },
   [program = '', ...args]: readonly string[],
-  { env, input, timeoutMs }: ToolOptions = {},
+  { env, input, timeoutMs, locale = 'C' }: ToolOptions = {},
 ): Promise<ToolResult> {
   // These programs start daemons, which must neither end with the job nor speak to systemd in the minion's name.
   const { [JOB_MARKER]: _marker, NOTIFY_SOCKET: _socket, ...inherited } = { ...environment, ...env };
   const PATH = [...new Set([...(inherited.PATH?.split(':') ?? []), ...SYSTEM_FOLDERS])].filter(Boolean).join(':');
   const { status, stdout, stderr, timedOut } = await runProgram([which(program, PATH) ?? program, ...args], {
-    env: { ...inherited, PATH, LC_ALL: 'C', LANGUAGE: 'C' },
+    env: { ...inherited, PATH, LC_ALL: locale, LANGUAGE: 'C' },
     cwd: '/',
     input,
     timeoutMs,

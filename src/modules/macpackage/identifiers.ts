@@ -1,10 +1,13 @@
 // The identifiers under which macOS records a package once it is installed.
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Context } from '../../contract/context.ts';
+import { fnmatch } from '../../lang/fnmatch.ts';
 import { outputOf, runTool } from '../../system/tools.ts';
 import { isDirectory } from '../file/paths.ts';
+
+/** In the C locale, bsdtar fails on a name that is not ASCII. */
+const UTF8 = process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8';
 
 /** Other elements of a PackageInfo file have identifiers too, which are those of bundles. */
 export function identifierIn(packageInfo: string): string | undefined {
@@ -13,20 +16,15 @@ export function identifierIn(packageInfo: string): string | undefined {
   return attributes.find(([, name]) => name === 'identifier')?.[2]?.slice(1, -1) || undefined;
 }
 
-/** A flat package is a xar archive, with a PackageInfo file for each of its components. */
+/** A flat package is a xar archive with a PackageInfo file for each component. Apple has deprecated `xar` itself. */
 async function flatIdentifiers(context: Context, path: string): Promise<string[]> {
-  const xar = async (...words: string[]) => outputOf(await runTool(context, ['xar', ...words]), 'pkg.failed');
-  const members = (await xar('-t', '-f', path))
-    .split('\n')
-    .filter((name) => /^(?!-|\.\.\/)([^/]+\/)?PackageInfo$/.test(name));
-  if (members.length === 0) return [];
-  const folder = mkdtempSync(join(tmpdir(), 'brine-pkg-'));
-  try {
-    await xar('-x', '-f', path, '-C', folder, ...members);
-    return members.flatMap((name) => identifierIn(readFileSync(join(folder, name), 'utf8')) ?? []);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  const bsdtar = async (...words: string[]) => outputOf(await runTool(context, ['bsdtar', ...words], { locale: UTF8 }), 'pkg.failed');
+  const members = (await bsdtar('-tf', path)).split('\n');
+  // bsdtar escapes the names that it lists, so they cannot be given back to it, and it fails on a pattern without a match.
+  const patterns = ['PackageInfo', '*/PackageInfo'].filter((pattern) => members.some((name) => fnmatch(name, pattern)));
+  if (patterns.length === 0) return [];
+  const files = await bsdtar('-xOf', path, ...patterns);
+  return files.split(/(?=<pkg-info\s)/).flatMap((file) => identifierIn(file) ?? []);
 }
 
 /** The older kind of package is a folder, whose property list may be binary. */

@@ -70,9 +70,8 @@ export const functions = [
 export const states = [installed];
 
 export const notes = [
-  "This has not been run on macOS, and Brine's minion is not supported there. Its commands follow Apple's manuals. It was " +
-    'compared with Salt on Linux, with the real `xar` and `rsync` and with stand-ins for `installer`, `hdiutil`, `pkgutil` and ' +
-    '`PlistBuddy`. The test suite has a stand-in for `xar` too.',
+  "This has not been run on macOS, and Brine's minion is not supported there. Its commands follow Apple's manuals. It is " +
+    'tested on Linux with the real `bsdtar` and `rsync`, and with stand-ins for `installer`, `hdiutil`, `pkgutil` and `PlistBuddy`.',
   'A package counts as installed if the start-up volume has a receipt for each of its identifiers, whatever the version. One ' +
     'without identifiers is installed on every run. An application counts as installed if its path exists.',
   '`version_check` is split at its last `=`. If the output of the command starts with a match, nothing is done, even with ' +
