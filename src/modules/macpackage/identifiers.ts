@@ -18,7 +18,8 @@ export function identifierIn(packageInfo: string): string | undefined {
 
 /** A flat package is a xar archive with a PackageInfo file for each component. Apple has deprecated `xar` itself. */
 async function flatIdentifiers(context: Context, path: string): Promise<string[]> {
-  const bsdtar = async (...words: string[]) => outputOf(await runTool(context, ['bsdtar', ...words], { locale: UTF8 }), 'pkg.failed');
+  const bsdtar = async (...words: string[]) =>
+    outputOf(await runTool(context, ['bsdtar', ...words], { locale: UTF8 }), 'pkg.failed');
   const members = (await bsdtar('-tf', path)).split('\n');
   // bsdtar escapes the names that it lists, so they cannot be given back to it, and it fails on a pattern without a match.
   const patterns = ['PackageInfo', '*/PackageInfo'].filter((pattern) => members.some((name) => fnmatch(name, pattern)));

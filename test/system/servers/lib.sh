@@ -19,3 +19,21 @@ fi
 
 # gives TEST ARGUMENT...: the result of brine-call must pass a jq test, whatever its exit status.
 gives() { { brine-call --out=json --log-level=quiet "${@:2}" || true; } | holds ".local | $1"; }
+
+# Shows what a command said only if it fails.
+quietly() { local said; said=$("$@" 2>&1) || { printf '%s failed:\n%s\n' "$*" "$said" >&2; return 1; }; }
+eventually() { for _ in {1..300}; do "$@" &>/dev/null && return; sleep 0.1; done; quietly "$@"; }
+fails_with() { local said; ! said=$("${@:2}" 2>&1) && grep -q -- "$1" <<<"$said" || { echo "$said" >&2; return 1; }; }
+
+# The checkout as it is now, without what is built or ignored.
+copy_source() {
+  mkdir "$1"
+  (cd "$here/../../.." && git ls-files -zco --exclude-standard ':!test' | tar -c --null --ignore-failed-read -T -) | tar -xC "$1"
+}
+
+# download_packages FOLDER NAME...: what this host lacks of them, for `install_packages FOLDER` in the sandbox.
+download_packages() {
+  apt-get --simulate --no-install-recommends install "${@:2}" |
+    awk '/^Inst/ { print $2 }' | env -C "$1" xargs -r apt-get -qq -o APT::Sandbox::User=root download
+}
+install_packages() { quietly find "$1" -maxdepth 1 -name '*.deb' -exec env DEBIAN_FRONTEND=noninteractive dpkg --install {} +; }
