@@ -1,6 +1,7 @@
 """The connection to Brine. Either side may make a request while it waits for an answer, so calls nest."""
 from __future__ import annotations
 
+import errno
 import itertools
 import os
 import threading
@@ -9,6 +10,23 @@ from typing import IO, Any, Callable
 
 from _brine import wire
 from salt.exceptions import CommandExecutionError, SaltException, SaltInvocationError
+
+# Salt's file functions raise what the system does, and modules catch that.
+SYSTEM_ERRORS: dict[str, tuple[type[OSError], int | None]] = {
+    "file.not_found": (FileNotFoundError, errno.ENOENT),
+    "permission.denied": (PermissionError, errno.EACCES),
+    "file.conflict": (OSError, None),
+}
+
+
+def _error_for(code: str, message: str) -> SaltException:
+    error: SaltException = (SaltInvocationError if code == "argument.invalid" else CommandExecutionError)(message)
+    if code in SYSTEM_ERRORS:
+        system_error, number = SYSTEM_ERRORS[code]
+        members = {"errno": number, "__str__": lambda self: message}
+        error = type(system_error.__name__, (CommandExecutionError, system_error), members)(message)
+    error.failure_code = code
+    return error
 
 
 class Channel:
@@ -47,9 +65,7 @@ class Channel:
                 raise
         if code is None:
             return value
-        error = (SaltInvocationError if code == "argument.invalid" else CommandExecutionError)(value)
-        error.failure_code = code
-        raise error
+        raise _error_for(code, value)
 
     def serve(self, on_call: Callable[..., bytes]) -> None:
         """Until the connection ends."""

@@ -6,7 +6,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from _brine import loader, scope, tables
+from _brine import edits, loader, scope, tables
 
 KINDS: dict[object, str] = {
     inspect.Parameter.VAR_POSITIONAL: "rest",
@@ -48,7 +48,8 @@ def _describe_parameter(parameter: inspect.Parameter) -> dict[str, Any]:
     }
 
 
-def call(kind: str, file: str, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+def call(kind: str, file: str, name: str, args: list[Any], kwargs: dict[str, Any]) -> list[Any]:
+    """The result, and the arguments that were changed."""
     functions = loader.load(kind, file).functions
     if kind == "states":
         for each in loader.loaded.values():
@@ -56,7 +57,8 @@ def call(kind: str, file: str, name: str, args: list[Any], kwargs: dict[str, Any
                 vars(each.module)["__env__"] = scope.low.get("__env__", "base")
         if "mod_init" in functions and file not in _initialised and functions["mod_init"](scope.low):
             _initialised.add(file)
-    return functions[name](*args, **kwargs)
+    changed = edits.watch(args, kwargs) if kind in ("modules", "pillar") else dict
+    return [functions[name](*args, **kwargs), changed()]
 
 
 class _FunctionsAndPackage(tables.Table):

@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Iterator
 from typing import Any, Callable, MutableMapping
 
-from _brine import channel, scope
+from _brine import channel, edits, scope, wire
 
 Function = Callable[..., Any]
 
@@ -13,7 +13,12 @@ Function = Callable[..., Any]
 def through_brine(kind: str, name: str, is_built_in: bool = False) -> Function:
     def call(*args: object, **kwargs: object) -> Any:
         named = {key: value for key, value in kwargs.items() if not key.startswith("__pub_")}
-        return channel.ask("call", kind, name, list(args), named, bool(scope.opts.get("test")), is_built_in)
+        is_test = bool(scope.opts.get("test"))
+        with scope.own_surroundings() as own:
+            value, changed = channel.ask("call", kind, name, list(args), named, is_test, is_built_in, own)
+        edits.apply(args, named, changed)
+        # A default such as `object()` went as its text, and its owner tests for it with `is`.
+        return next((each for each in (*args[1:], *named.values()) if wire.stands_for(value, each)), value)
 
     call.__name__ = name.partition(".")[2]
     return call

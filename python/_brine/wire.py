@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import base64
 import json
-from collections import OrderedDict
+from collections import OrderedDict, UserString
 from collections.abc import Iterator, Mapping, MappingView, Sequence, Set
 from typing import Any, Callable
 
@@ -24,11 +24,16 @@ def encode(value: object) -> object:
         return {"ordered" if isinstance(value, OrderedDict) else "dict": pairs}
     if isinstance(value, tuple):
         return {"tuple": [encode(item) for item in value]}
-    if isinstance(value, (Sequence, MappingView, Iterator)):
+    if isinstance(value, (Sequence, MappingView, Iterator)) and not isinstance(value, UserString):
         return [encode(item) for item in getattr(value, "__iter__")()]
     if isinstance(value, Set):
         return {"set": [encode(item) for item in value]}
     return str(value)
+
+
+def stands_for(text: object, value: object) -> bool:
+    """Whether this is the text that is sent in place of an object that is not plain data."""
+    return isinstance(text, str) and not isinstance(value, (str, Iterator, dict, list)) and encode(value) == text
 
 
 READERS: dict[str, Callable[[Any], object]] = {

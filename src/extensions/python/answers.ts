@@ -9,7 +9,9 @@ import { BrineError } from '../../system/failure.ts';
 import { which } from '../../system/which.ts';
 import { compileTarget } from '../../target/match.ts';
 import { callBack, callState } from '../calls.ts';
+import { watchEdits } from './edits.ts';
 import { answerPure } from './pure-answers.ts';
+import { inSurroundings } from './surroundings.ts';
 
 /** On the declarations of Python functions: Python calls those itself. */
 export interface FromPython {
@@ -61,17 +63,23 @@ async function names(context: Context, kind: string): Promise<string[]> {
   return all;
 }
 
-function call(given: Context, kind: string, name: string, [positional, named, isTest, isBuiltIn]: Value[]) {
+/** Gives the result, and the arguments that were changed. */
+async function call(given: Context, kind: string, name: string, details: Value[]): Promise<Value[]> {
+  const [positional, named, isTest, isBuiltIn, surroundings = null] = details;
   const [args, kwargs] = [asList(positional), named instanceof Dict ? named : new Dict()];
   const registry = isBuiltIn ? given.registry.extendedBy(undefined) : given.registry;
   // A module may turn `__opts__['test']` on around a call.
   const opts = isTest === true && given.opts.get('test') !== true ? new Dict(given.opts).set('test', true) : given.opts;
-  const context = { ...given, registry, opts };
-  if (kind === 'states') return callState(context, name, { args, kwargs, isTest: isTest === true });
-  if (kind === 'modules') return callBack(context, name, args, kwargs);
-  if (kind === 'runners' && given.host.onMaster)
-    return given.host.onMaster('runner', name, joinArguments(args, kwargs));
-  throw new BrineError('unsupported', `'${name}' cannot be called from here`);
+  const edits = kind === 'modules' ? watchEdits(args, kwargs) : () => new Dict();
+  const value = await inSurroundings(given.environment, surroundings, async (environment) => {
+    const context = { ...given, registry, opts, environment };
+    if (kind === 'states') return callState(context, name, { args, kwargs, isTest: isTest === true });
+    if (kind === 'modules') return callBack(context, name, args, kwargs);
+    if (kind === 'runners' && given.host.onMaster)
+      return given.host.onMaster('runner', name, joinArguments(args, kwargs));
+    throw new BrineError('unsupported', `'${name}' cannot be called from here`);
+  });
+  return [value, edits()];
 }
 
 function matches(context: Context, type: string, [tgt = null, id, grains, pillar]: Value[]): boolean {

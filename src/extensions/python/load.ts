@@ -7,6 +7,7 @@ import { BrineError, failure } from '../../system/failure.ts';
 import { type ExtensionFile, shownPath } from '../folders.ts';
 import { Declined, type Limit, type Unit } from '../unit.ts';
 import type { FromPython } from './answers.ts';
+import { applyEdits } from './edits.ts';
 import type { PythonFunction } from './function.ts';
 import { hooksOf } from './hooks.ts';
 import { type PythonPool, resolveGrainsFor } from './pool.ts';
@@ -42,7 +43,9 @@ export async function loadPython(pool: PythonPool, context: Context, file: Exten
       async call(caller: Context, args: Value[], kwargs: Dict) {
         resolveGrainsFor(caller, file.text);
         const request = { what: 'call' as const, args: [kind, path, name, args, kwargs], limit, file: path, line };
-        const { value, retcode } = await pool.request(caller, request);
+        const { value: returned, retcode } = await pool.request(caller, request);
+        const [value = null, edits = null] = asList(returned);
+        applyEdits(args, kwargs, edits);
         if (typeof retcode === 'number' && retcode !== 0) caller.job.fail(retcode, failure('function.failed'));
         return value;
       },

@@ -4,6 +4,7 @@ import brineBoot from '../../../python/_brine/boot.py' with { type: 'text' };
 import brine from '../../../python/_brine/__init__.py' with { type: 'text' };
 import brineBridge from '../../../python/_brine/bridge.py' with { type: 'text' };
 import brineChannel from '../../../python/_brine/channel.py' with { type: 'text' };
+import brineEdits from '../../../python/_brine/edits.py' with { type: 'text' };
 import brineHost from '../../../python/_brine/host.py' with { type: 'text' };
 import brineImports from '../../../python/_brine/imports.py' with { type: 'text' };
 import brineLoader from '../../../python/_brine/loader.py' with { type: 'text' };
@@ -50,6 +51,7 @@ export function pythonSources(bridge: readonly string[]): Record<string, string>
     '_brine/__init__.py': brine,
     '_brine/bridge.py': brineBridge,
     '_brine/channel.py': brineChannel,
+    '_brine/edits.py': brineEdits,
     '_brine/host.py': brineHost,
     '_brine/imports.py': brineImports,
     '_brine/loader.py': brineLoader,
