@@ -33,6 +33,8 @@ const FIRST_FETCH_RETRY_MS = 10_000;
 const ABANDONED_LOCK_MS = 600_000;
 const FETCH_CONFIG = ['gc.auto=0', 'maintenance.auto=false', 'core.fsync=committed', 'fetch.unpackLimit=1'];
 
+export const isLikeCommitId = (name: string) => /^[0-9a-f]{4,64}$/.test(name);
+
 export class Mirror {
   readonly repository: string;
   readonly blobs: Blobs;
@@ -68,7 +70,10 @@ export class Mirror {
   /** Those of the last good fetch. Passing for empty instead, a remote would have `clean` delete its files' copies. */
   async refs(): Promise<Refs> {
     let record = this.record();
-    if (!record?.good) record = await this.update(Date.now() - FIRST_FETCH_RETRY_MS, ({ good }) => good !== undefined);
+    const lastTry = record?.triedAt;
+    // A try that ends while this waits is the answer: a remote that hangs would otherwise be waited for twice.
+    if (!record?.good)
+      record = await this.update(Date.now() - FIRST_FETCH_RETRY_MS, ({ triedAt }) => triedAt !== lastTry);
     if (!record.good) throw new BrineError('source.unreachable', this.trouble(record) ?? '');
     return { branches: new Map(record.good.branches), tags: new Map(record.good.tags) };
   }
@@ -138,7 +143,7 @@ export class Mirror {
   }
 
   async #commitNamed(name: string): Promise<string | undefined> {
-    if (!/^[0-9a-f]{4,64}$/.test(name)) return undefined;
+    if (!isLikeCommitId(name)) return undefined;
     const answer = await runGit(this.repository, ['cat-file', '--batch-check'], { input: `${name}^{commit}\n` });
     const commit = /^(\w+) commit /.exec(answer)?.[1];
     // Git would also take the name for that of a tag, which `types` may not allow.
@@ -172,7 +177,8 @@ export class Mirror {
 
   #fetch(refspecs: readonly string[]): Promise<string> {
     const { url, timeout } = this.remote;
-    const args = ['fetch', '--prune', '--no-tags', '--progress', '--', url, ...refspecs];
+    // Of a shallow clone, git would otherwise take no branch, and report success.
+    const args = ['fetch', '--prune', '--no-tags', '--update-shallow', '--progress', '--', url, ...refspecs];
     const silenceMs = Math.min(timeout * 1000, 2 ** 31 - 1);
     return withAccess(this.remote, join(this.folder, 'secrets'), ({ config = [], env = {} }) =>
       runGit(this.repository, args, { config: [...FETCH_CONFIG, ...config], env, silenceMs }),

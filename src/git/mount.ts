@@ -23,6 +23,10 @@ export class Mount {
     this.#prefix = placement.mountpoint && `${placement.mountpoint}/`;
   }
 
+  get hasRoot(): boolean {
+    return this.#root !== undefined;
+  }
+
   find(path: string): ServedFile | undefined {
     const [plain, root] = [normalizeServedPath(path), this.#root];
     if (!root || !plain?.startsWith(this.#prefix) || this.#isHidden(plain)) return undefined;

@@ -22,17 +22,18 @@ interface Surroundings {
   readonly log: Logger;
 }
 
-function choose({ branch, base, env, all_saltenvs }: PillarRemote, opts: Dict) {
+export function chooseBranch({ branch, base, env, all_saltenvs }: PillarRemote, opts: Dict) {
   const asked = setting(opts, 'pillarenv') || setting(opts, 'saltenv') || 'base';
   const own = branch !== '__env__' ? branch : asked === 'base' ? base : asked;
   const usual = branch === '__env__' && setting(opts, 'pillarenv') ? asked : own === base ? 'base' : own;
-  return { ref: (branch === '__env__' && all_saltenvs) || own, saltenv: env === '__env__' ? asked : env || usual };
+  if (branch === '__env__' && all_saltenvs) return { ref: all_saltenvs, saltenv: asked };
+  return { ref: own, saltenv: env === '__env__' ? asked : env || usual };
 }
 
 export async function pillarBranches({ opts, folders, log }: Surroundings, items: Value): Promise<PillarBranch[]> {
   const pillarenv = setting(opts, 'pillarenv');
   const wanted = pillarRemotesIn(opts, items)
-    .map((remote) => ({ remote, mirror: new Mirror(remote, folders.cache), ...choose(remote, opts) }))
+    .map((remote) => ({ remote, mirror: new Mirror(remote, folders.cache), ...chooseBranch(remote, opts) }))
     .filter(({ saltenv }) => !pillarenv || saltenv === pillarenv);
   const mirrors = wanted.map(({ mirror }) => mirror);
   if (opts.get('__role') === 'minion') await refresh(mirrors, log);
@@ -42,10 +43,11 @@ export async function pillarBranches({ opts, folders, log }: Surroundings, items
     const isMinionsChoice = remote.branch === '__env__' && ref !== remote.base && ref !== remote.all_saltenvs;
     const types = isMinionsChoice ? ['branch', 'tag'] : ['branch', 'tag', 'sha'];
     const commit = await mirror.resolve(await mirror.refs(), [ref, remote.fallback], types);
-    if (commit)
-      return [{ saltenv, mount: new Mount(await treeOf(mirror, commit), remote), isMounted: !!remote.mountpoint }];
-    const absence = `${remote.url} has no branch or tag '${ref}'`;
-    if (!isMinionsChoice) throw new BrineError('source.not_found', absence);
+    const mount = commit ? new Mount(await treeOf(mirror, commit), remote) : undefined;
+    if (mount?.hasRoot) return [{ saltenv, mount, isMounted: !!remote.mountpoint }];
+    const absence = `${remote.url} has no ${mount ? `folder '${remote.root}' in` : 'branch or tag'} '${ref}'`;
+    // With `__env__`, not every branch need hold pillar.
+    if (mount ? remote.branch !== '__env__' : !isMinionsChoice) throw new BrineError('source.not_found', absence);
     log.warning(`${absence}, so no pillar comes from it`);
     return [];
   });

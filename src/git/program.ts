@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { expandHome } from '../system/accounts.ts';
 import { BrineError } from '../system/failure.ts';
 import { which } from '../system/which.ts';
 
@@ -56,10 +57,12 @@ export async function streamGit<T>(
 ): Promise<T> {
   const inherited = Object.entries(process.env).filter(([name]) => !INHERITED_BY_MISTAKE.test(name));
   const argv = [...config.flatMap((each) => ['-c', each]), '--no-replace-objects', `--git-dir=${repository}`, ...args];
+  // Systemd sets no HOME for a service, and git would then read none of the user's configuration or stored logins.
+  const HOME = expandHome('~');
   const child = spawn(requireProgram('git'), argv, {
     cwd: '/',
     detached: true,
-    env: { ...Object.fromEntries(inherited), LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', ...env },
+    env: { ...Object.fromEntries(inherited), HOME, LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', ...env },
   });
   await once(child, 'spawn');
   const pid = child.pid!;

@@ -133,3 +133,19 @@ test.concurrent('a run keeps its commit when another master takes over after a f
   expect(await third.runner('fileserver.update')).toBe(true);
   expect(await second.call('web1', 'cp.get_file_str', 'salt://small')).toEqual({ web1: 'newest' });
 });
+
+test.concurrent('the doctor names a branch that the settings expect and the remote lacks', async (context) => {
+  const fleet = new Fleet(context);
+  const repository = new Repository(context, fleet.path('tree'));
+  repository.commit({ motd: 'one' });
+  repository.git('branch', '-m', 'main');
+  const url = repository.folder;
+  const master = await fleet.master({
+    fileserver_backend: ['gitfs'],
+    gitfs_remotes: [url, { [url]: [{ base: 'main' }] }, { [url]: [{ saltenv_blacklist: 'base' }] }],
+    ext_pillar: [{ git: [`main ${url}`, `qa ${url}`, { [`__env__ ${url}`]: [{ fallback: 'main' }] }] }],
+  });
+  await master.runner('fileserver.update');
+  const { stdout } = await master.command('brine-doctor', 'master');
+  expect(stdout.match(/(?<=WARNING git .* has no branch or tag ).*/g)).toEqual(["'master'", "'qa'"]);
+});

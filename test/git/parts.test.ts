@@ -1,16 +1,22 @@
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { createServer } from 'node:net';
+import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
 import { saveBatch } from '../../src/git/blobs.ts';
 import { Gitfs } from '../../src/git/gitfs.ts';
+import { pillarBranches } from '../../src/git/pillar-branches.ts';
+import { runGit } from '../../src/git/program.ts';
 import { gitfsRemotes, pillarRemotes } from '../../src/git/remotes.ts';
 import { takeLogin } from '../../src/git/url.ts';
 import { Revisions } from '../../src/master/revisions.ts';
 import { Repository } from '../helpers/git.ts';
+import { needProgram } from '../helpers/servers.ts';
+import { until } from '../helpers/processes.ts';
 
 function scratch({ onTestFinished }) {
   const folder = mkdtempSync(join(tmpdir(), 'brine-git-'));
@@ -68,6 +74,10 @@ test.for([
     'gitfs_remotes:\n  - http://host/a: [user: me, password: hunter2]',
     'master:3: http://host/a would get its password',
   ],
+  [
+    'gitfs_user: me\ngitfs_password: sdb://env/TOKEN\ngitfs_remotes: [https://host/a]',
+    'master:4: sdb:// is not looked up',
+  ],
   ['ext_pillar:\n  - git:\n    - master /a root=b', 'master:4: options go under the remote'],
 ])('a mistake in a remote is named with its place: %j', ([text, message], context) => {
   const opts = optsOf(scratch(context), text);
@@ -119,4 +129,86 @@ test('a mirror gets over damaged content and an abandoned lock, and serves commi
   expect(await read(open('gitfs_ref_types: [branch]'), first)).toBeUndefined();
   expect(await read(open('gitfs_saltenv_whitelist: [base]'), first)).toBeUndefined();
   expect(await read(open('gitfs_fallback: master'), 'nowhere')).toBe('two');
+});
+
+const gitfsOf = (folder, text) => new Gitfs(gitfsRemotes(optsOf(folder, text)), folder);
+const motdOf = async (files, saltenv) => (await (await files.find(saltenv, 'motd'))?.read())?.toString();
+
+// The environments are those that Salt 3006 lists, but for the last two, where it serves nothing.
+test.for([
+  ['saltenv_whitelist: "base,dev"', { base: 'master', dev: 'dev' }],
+  ['saltenv_blacklist: "dev, v1"', { base: 'master' }],
+  ['ref_types: "Branch,sha"', { base: 'master', dev: 'dev' }],
+  ['saltenv: [base: [ref: dev]]', { base: 'dev', master: 'master', v1: 'master' }],
+  ['saltenv: [qa: [ref: gone]], fallback: dev', { base: 'master', dev: 'dev', qa: 'dev', v1: 'master' }],
+  ['disable_saltenv_mapping: True, fallback: master', { base: 'master' }],
+  ['base: gone, all_saltenvs: v1, saltenv_whitelist: base', { base: 'master' }],
+  ['base: gone, fallback: dev, saltenv_whitelist: base', { base: 'dev' }],
+])('a remote with %s lists the environments that it serves', async ([options, expected], context) => {
+  const folder = scratch(context);
+  const repository = new Repository(context, join(folder, 'tree'));
+  repository.git('tag', 'v1', repository.commit({ motd: 'master' }));
+  repository.git('checkout', '-qb', 'dev');
+  repository.commit({ motd: 'dev' });
+  const files = gitfsOf(folder, `gitfs_remotes: [${repository.folder}: [${options}]]`);
+  expect(await files.environments()).toEqual(Object.keys(expected));
+  for (const [saltenv, motd] of Object.entries(expected)) expect(await motdOf(files, saltenv)).toBe(motd);
+  // Unlike Salt, Brine also serves a mapped branch under its own name.
+  expect(await motdOf(files, 'dev')).toBe(options.includes('ref: dev') ? 'dev' : expected.dev);
+});
+
+test('a shallow clone is served, and followed when it is made again', async (context) => {
+  const folder = scratch(context);
+  const [repository, clone] = [new Repository(context, join(folder, 'tree')), join(folder, 'clone')];
+  for (const motd of ['one', 'two']) {
+    for (const text of ['draft', motd]) repository.commit({ motd: text });
+    rmSync(clone, { recursive: true, force: true });
+    repository.git('clone', '-q', '--depth=1', `file://${repository.folder}`, clone);
+    const files = gitfsOf(folder, `gitfs_remotes: [${clone}]`);
+    await files.mirrors[0].update();
+    expect(await motdOf(files, 'base')).toBe(motd);
+  }
+});
+
+test('a request that waits for a first fetch which hangs does not start another', async (context) => {
+  needProgram(context, 'git');
+  const sockets = [];
+  const server = createServer((socket) => sockets.push(socket));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  context.onTestFinished(() => void (vi.useRealTimers(), server.close(), sockets.forEach((each) => each.destroy())));
+  const url = `git://127.0.0.1:${server.address().port}/a`;
+  const [mirror] = gitfsOf(scratch(context), `gitfs_remotes: ['${url}']\ngitfs_timeout: 5`).mirrors;
+  const first = mirror.update();
+  await until(() => sockets.length > 0);
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 30_000 });
+  const waiting = mirror.refs();
+  sockets[0].destroy();
+  await first;
+  await expect(waiting).rejects.toThrow('no earlier copy');
+  expect(sockets).toHaveLength(1);
+});
+
+test("git finds the user's configuration under systemd, which sets no HOME", async (context) => {
+  needProgram(context, 'git');
+  context.onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('HOME', undefined);
+  const home = await runGit(scratch(context), ['home'], { config: ['alias.home=!printf %s "$HOME"'] });
+  expect(home).toBe(userInfo().homedir);
+});
+
+test('git_pillar fails for a root that is missing, unless the branch follows the environment', async (context) => {
+  const folder = scratch(context);
+  const repository = new Repository(context, join(folder, 'tree'));
+  repository.commit({ 'pillar/top.sls': '' });
+  const warnings = [];
+  const branches = async (branch, options, more = '') => {
+    const opts = optsOf(folder, `ext_pillar: [git: [${branch} ${repository.folder}: [${options}]]]\n${more}`);
+    const surroundings = { opts, folders: { cache: folder }, log: { warning: (text) => warnings.push(text) } };
+    return (await pillarBranches(surroundings, opts.get('ext_pillar')[0].get('git'))).map(({ saltenv }) => saltenv);
+  };
+  expect(await branches('master', 'root: pillar')).toEqual(['base']);
+  await expect(branches('master', 'root: pillars')).rejects.toThrow("has no folder 'pillars' in 'master'");
+  expect(await branches('__env__', 'root: pillars')).toEqual([]);
+  expect(warnings).toEqual([expect.stringContaining("has no folder 'pillars'")]);
+  expect(await branches('__env__', 'all_saltenvs: master, env: base', 'pillarenv: qa')).toEqual(['qa']);
 });
