@@ -36,7 +36,7 @@ export function manageLinks(names: readonly string[], given: string, binFolder: 
     return;
   }
   if (taken.length > 0) {
-    const advice = 'Nothing was changed. Choose a folder that comes earlier in PATH, such as /usr/local/bin.';
+    const advice = 'Nothing was changed. Remove those first, or choose a folder that comes earlier in PATH.';
     throw new BrineError('file.conflict', `${folder} already has ${taken.join(', ')}. ${advice}`);
   }
   mkdirSync(folder, { recursive: true });

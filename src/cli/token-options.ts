@@ -30,13 +30,16 @@ function readTtl(text: string): number {
 
 function readGlob(text: string): string {
   if (text === '' || text.length > 255) throw new InvalidArgumentError('It must have 1 to 255 characters.');
+  // The command's other options take several ids with commas, and this token would fit none of them.
+  if (text.includes(','))
+    throw new InvalidArgumentError("It must be one glob, such as 'web[12]', since a token is for one host.");
   return text;
 }
 
 /** `others` are the command's other actions, with which these cannot be combined. */
 export function addTokenOptions(command: Command, others: readonly string[]): Command {
   const actions = [
-    new Option('--issue-token [ids]', 'print a token with which one host can join, as an id of this glob').argParser(
+    new Option('--issue-token [glob]', 'print a token with which one host can join, as an id of this glob').argParser(
       readGlob,
     ),
     new Option('--list-tokens', 'list the join tokens'),

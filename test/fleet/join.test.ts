@@ -26,6 +26,7 @@ test("a token lets one host in, past Salt's master_finger, and every refusal has
   const issue = (...args) => master.json('brine-key', '--issue-token', ...args);
   const [first, brief, withdrawn, narrow] = [await issue(), await issue('--ttl=1'), await issue(), await issue('web*')];
   expect((await master.command('brine-key', '--revoke-token', withdrawn.label)).status).toBe(0);
+  expect((await master.command('brine-key', '--issue-token', 'web1,web2')).stderr).toContain('must be one glob');
 
   const web1 = fleet.minion('web1', 'salt.invalid', { master_finger: SALT_FINGER });
   const joined = await web1.command('brine-minion', '-d', '--join', first.token, '--master', master.address);
