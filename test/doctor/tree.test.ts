@@ -132,6 +132,55 @@ four: chocolatey.installed #! elsewhere for Windows
   });
 });
 
+test('features that only an argument names are found', async () => {
+  await expectMarked({
+    'salt/a.sls': `guarded:
+  cmd.run:
+    - unless:
+      - fun: file.file_exists
+      - fun: zfs.exists #! unsupported zfs.exists
+    - onlyif:
+      - test -e /a
+      - {fun: file.file_exsts} #! unsupported Did you mean 'file_exists'?
+    - cwd: __slot__:salt:vault.read({{ path }}).home #! unsupported vault.read
+    - env: [A: '__slot__:salt:s3.get(a)', B: '__slot__:salt:test.echo(b)'] #! unsupported s3.get
+packed:
+  file.serialize: [serializer: msgpack] #! unsupported 'msgpack'
+plain:
+  file.serialize: [formatter: JSON]`,
+    'salt/steps.sls': `states:
+  salt.state:
+    - tgt: web1
+    - sls: a, gone #! mistake no SLS matches 'gone'
+    - ret: syslog,mongo #! unsupported mongo
+key.accept: salt.wheel
+config.apply: salt.wheel #! unsupported config.apply
+both:
+  salt.parallel_runners:
+    - runners: {manage.up: [], new: [name: cloud.create]} #! unsupported cloud.create`,
+    'salt/reactor.sls': 'a:\n  wheel.key.key_str: []\nb: #! unsupported file_roots.write\n  wheel.file_roots.write: []',
+    'etc/minion': 'secrets: {driver: vault} #! unsupported vault\nosenv: {driver: env}\nshop: {driver: postgres}',
+  });
+});
+
+test('a source of the wrong kind is found, and so are faults in a folder of templates', async () => {
+  await expectMarked({
+    'salt/a.sls': `a: {file.managed: [source: 'salt:/files/motd']} #! mistake Did you mean 'salt://files/motd'?
+b: {file.managed: [source: files/motd]} #! mistake Did you mean 'salt://files/motd'?
+c: {file.managed: [source: 'salt://files']} #! mistake is a folder
+d: {file.recurse: [source: 'salt://files/motd']} #! mistake is a file
+e: {file.recurse: [source: 'salt://files', template: jinja]}
+f: {file.recurse: [source: 'salt://mixed', template: jinja, exclude_pat: '*.go']}
+g: {file.managed: [source: /files/motd]}
+salt://gone: cron.file #! mistake salt://gone does not exist`,
+    'salt/files/motd': '{{ a | shout }} #! unsupported shout',
+    'salt/mixed/page.go': '{{ .Title }}',
+    'pillar/top.sls': "base: {'*': [users]}",
+    'pillar/users.sls': '- ann #! mistake must be a mapping',
+    'pillar/data.sls': '- bob',
+  });
+});
+
 test('every unsupported setting is listed, not only the first', async () => {
   const master = `engines: [slack: {}] #! unsupported engines
 fips_mode: True #! unsupported fips_mode

@@ -5,6 +5,7 @@ import { Registry } from '../../contract/registry.ts';
 import type { ExtensionFile } from '../../extensions/folders.ts';
 import { didYouMean } from '../../lang/suggest.ts';
 import { runnerNames } from '../../master/runners/index.ts';
+import { wheelFunctions } from '../../master/runners/wheel.ts';
 import type { Orchestration } from '../../master/runs/orchestration.ts';
 import { stepStates } from '../../master/runs/steps.ts';
 import { KINDS as BEACONS } from '../../modules/beacons/kinds.ts';
@@ -21,10 +22,11 @@ const FOLDERS = {
   function: 'modules',
   state: 'states',
   runner: 'runners',
+  'wheel function': undefined,
   beacon: 'beacons',
   returner: 'returners',
   'external pillar': 'pillar',
-} as const satisfies Record<string, ExtensionKind>;
+} as const satisfies Record<string, ExtensionKind | undefined>;
 
 export type Sort = keyof typeof FOLDERS;
 
@@ -44,6 +46,7 @@ export class Features {
       function: new Set(functions.keys()),
       state: new Set(states.keys()),
       runner: new Set(runnerNames()),
+      'wheel function': new Set(wheelFunctions.flatMap(({ name, aliases = [] }) => [name, ...aliases])),
       beacon: new Set(BEACONS.keys()),
       returner: new Set(RETURNERS.keys()),
       'external pillar': new Set(SOURCES.map(({ name }) => name)),

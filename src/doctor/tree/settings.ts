@@ -18,6 +18,9 @@ import { type Reader, shownPath } from './reader.ts';
 import { checkRoutines } from './routines.ts';
 import { checkReactor } from './states.ts';
 
+/** Any dict in the settings can have a `driver`, so only Salt's own names mark an sdb profile that Brine lacks. */
+const OTHER_SDB_DRIVERS = /^(cache|confidant|consul|couchdb|etcd|keyring|memcached|redis|rest|sqlite3|tism|vault)$/;
+
 export function checkConfig(checker: Checker, reader: Reader, config: Config): void {
   const { features, findings } = checker;
   const { opts, role } = config;
@@ -52,6 +55,15 @@ export function checkConfig(checker: Checker, reader: Reader, config: Config): v
   for (const name of [...setting(opts, 'external_auth').keys()].map(str))
     if (!Object.hasOwn(BACKENDS, name))
       findings.unsupported(placeOf('external_auth'), `external_auth ${name}`, `external_auth:${name} is not supported`);
+  for (const [name, profile] of opts) {
+    const driver = profile instanceof Dict ? str(profile.get('driver') ?? '') : '';
+    if (OTHER_SDB_DRIVERS.test(driver))
+      findings.unsupported(
+        placeOf(str(name)),
+        `sdb driver ${driver}`,
+        `the sdb driver '${driver}' is not supported; there are env and yaml`,
+      );
+  }
   checkRoutines(checker, opts, role === 'master' ? 'runner' : 'function');
 
   const rules = readRules(setting(opts, 'reactor'), (complaint) => {

@@ -17,13 +17,14 @@ import { implies, type Place } from './branches.ts';
 import type { Checker } from './checker.ts';
 import { splitPlace } from './findings.ts';
 import { hasHole, showHoles } from './holes.ts';
+import { checkEngineCalls, checkNamedFeatures, namesIn } from './named.ts';
 import { isLiteral, isPlain, type Outline } from './outline.ts';
 import { type Reader, startOf } from './reader.ts';
 import type { SlsFile } from './sls-names.ts';
-import { checkFiles, checkNamedFeatures } from './uses.ts';
+import { checkFiles } from './uses.ts';
 
 const REQUISITES = new Set<string>([...WAITING_REQUISITES, ...RESOLVED_REQUISITES, 'listen', 'listen_in']);
-const REACTION = /^(?:(?:local|cmd|caller)\.(\w+\.\w+)|runner\.(\w+\.\w+)|wheel\.\w+\.\w+)$/;
+const REACTION = /^(?:(?:local|cmd|caller)\.(\w+\.\w+)|runner\.(\w+\.\w+)|wheel\.(\w+\.\w+))$/;
 
 export interface Declared {
   readonly module: string;
@@ -36,7 +37,7 @@ export interface Declared {
 }
 
 export interface Need extends Reference {
-  /** A requisite, or `extend`. */
+  /** A requisite, `extend`, or the `sls` of an orchestration's step. */
   readonly requisite: string;
 }
 
@@ -98,9 +99,10 @@ export function natureOf({ features }: Checker, outline: Outline): 'states' | 'r
 
 export function checkReactor({ features }: Checker, source: { file: string }, outline: Outline): void {
   for (const { fun, place = startOf(source) } of callsOf(outline)) {
-    const [, called, runner] = REACTION.exec(fun) ?? [];
+    const [, called, runner, wheel] = REACTION.exec(fun) ?? [];
     if (called) features.require('function', called, place);
     if (runner) features.require('runner', runner, place);
+    if (wheel) features.require('wheel function', wheel, place);
   }
 }
 
@@ -218,11 +220,14 @@ function checkState(checker: Checker, reader: Reader, lowState: LowState, file: 
   };
   const state: SeenState = { name: `${textOf(lowState, 'state')}.${textOf(lowState, 'fun')}`, low, place, placeOf };
   checkFiles(checker, reader, state, file.source.saltenv);
+  checkEngineCalls(checker, state);
   if (isPlain(place)) reportWarnings(checker, lowState.warnings, place);
   if (!checker.features.require('state', state.name, place)) return;
   const declaration = checker.features.states.get(state.name)!;
   checkArguments(checker, declaration, state);
   checkNamedFeatures(checker, state);
+  for (const name of state.name === 'salt.state' ? namesIn(low.get('sls')) : [])
+    file.needs.push({ requisite: 'sls', kind: 'sls', name, location: placeOf('sls') });
   if (!isWhole || !isPlain(place) || low.has('use') || hasHole([...low.keys()])) return;
   for (const name of missingArguments(declaration, low))
     file.lacks.push({

@@ -1,4 +1,5 @@
-// What a state's arguments name: `salt://` files, template engines, and the functions that some states call.
+// The `salt://` files and the template engines that a state's arguments name.
+import { isUtf8 } from 'node:buffer';
 import { normalizeServedPath } from '../../files/roots.ts';
 import { str } from '../../lang/repr.ts';
 import { didYouMean } from '../../lang/suggest.ts';
@@ -9,7 +10,6 @@ import { templateParam } from '../../modules/file/states/source-content.ts';
 import type { SeenState } from './arguments.ts';
 import type { Place } from './branches.ts';
 import type { Checker } from './checker.ts';
-import type { Sort } from './features.ts';
 import { hasHole } from './holes.ts';
 import { isPlain } from './outline.ts';
 import type { Reader } from './reader.ts';
@@ -17,27 +17,10 @@ import type { Reader } from './reader.ts';
 /** In other arguments, such as `contents`, an address is only text. */
 const FILE_ARGUMENTS = ['source', 'sources', 'source_hash', 'key_url', 'requirements', 'identity'];
 
-/** States whose `name` is that of a feature. */
-const NAMED_BY_STATE: Readonly<Record<string, Sort>> = {
-  'salt.function': 'function',
-  'salt.runner': 'runner',
-  'beacon.present': 'beacon',
-};
-
-export function checkNamedFeatures({ features }: Checker, state: SeenState): void {
-  const { name, low } = state;
-  const check = (sort: Sort, argument: string, value = low.get(argument)) => {
-    if (typeof value === 'string') features.require(sort, value, state.placeOf(argument) ?? state.place);
-  };
-  if (Object.hasOwn(NAMED_BY_STATE, name))
-    check(NAMED_BY_STATE[name]!, low.has('beacon_module') ? 'beacon_module' : 'name');
-  if (name === 'schedule.present') for (const sort of ['function', 'returner'] as const) check(sort, sort);
-  if (!name.startsWith('module.')) return;
-  const listed = [...low.keys()].map(str).filter((key) => key.includes('.') || hasHole(key));
-  for (const key of listed) check('function', key, key.split(':')[0]);
-  if (listed.length === 0 && (isPlain(state.place) || /^\w+\.\w+$/.test(str(low.get('name') ?? ''))))
-    check('function', 'name');
-}
+/** States whose `name` is an address, unless they have a `source`. */
+const NAMED_BY_ADDRESS = /^(cmd\.(wait_)?script|cron\.file|file\.cached)$/;
+/** States whose `source` must be a file. */
+const READS_ONE_FILE = /^(file\.(managed|append|prepend|patch|blockreplace)|archive\.extracted|cmd\.(wait_)?script)$/;
 
 export function checkFiles(checker: Checker, reader: Reader, state: SeenState, ownSaltenv: string): void {
   const { low } = state;
@@ -48,8 +31,9 @@ export function checkFiles(checker: Checker, reader: Reader, state: SeenState, o
   if (engine && enginePlace)
     checker.findings.attempt(enginePlace, `template engine ${engine}`, () => requireEngine(engine));
 
-  const isScript = /^cmd\.(wait_)?script$/.test(state.name) && !low.has('source');
-  for (const argument of isScript ? ['name'] : FILE_ARGUMENTS) {
+  const isNamed = NAMED_BY_ADDRESS.test(state.name) && !low.has('source');
+  const isScript = isNamed && state.name.startsWith('cmd.');
+  for (const argument of isNamed ? ['name'] : FILE_ARGUMENTS) {
     const place = state.placeOf(argument);
     if (!place) continue;
     const addresses = asList(low.get(argument)).map((item) => addressIn(item, argument));
@@ -57,10 +41,19 @@ export function checkFiles(checker: Checker, reader: Reader, state: SeenState, o
     if (argument === 'source' && addresses.length > 1 && !isPlain(place)) continue;
     for (const choices of argument === 'source' ? [addresses] : addresses.map((each) => [each])) {
       const used = isScript ? choices.map((each) => each.split(' ')[0]!) : choices;
+      const isContent = argument === 'source' || isNamed;
       checkChoices(checker, reader, used, {
         place,
         saltenv,
-        engine: argument === 'source' || isScript ? engine : undefined,
+        engine: isContent ? engine : undefined,
+        wants: !isContent
+          ? undefined
+          : state.name === 'file.recurse'
+            ? 'folder'
+            : READS_ONE_FILE.test(state.name)
+              ? 'file'
+              : undefined,
+        takesAll: isPlain(place) && !['include_pat', 'exclude_pat', 'maxdepth'].some((each) => low.has(each)),
       });
     }
   }
@@ -76,13 +69,16 @@ interface Use {
   readonly place: Place;
   readonly saltenv: string;
   readonly engine: string | undefined;
+  readonly wants: 'file' | 'folder' | undefined;
+  /** No pattern leaves a file of the folder out. */
+  readonly takesAll: boolean;
 }
 
-export function checkChoices(
+function checkChoices(
   { findings }: Checker,
   reader: Reader,
   addresses: readonly string[],
-  { place, saltenv, engine }: Use,
+  { place, saltenv, engine, wants, takesAll }: Use,
 ): void {
   const missing: { path: string; saltenv: string }[] = [];
   for (const address of addresses) {
@@ -91,17 +87,30 @@ export function checkChoices(
       continue;
     }
     const source = findings.attempt(place, `source ${address.split(':')[0]}://`, () => parseSource(address, saltenv));
+    const meant = source?.kind === 'local' && wants ? address.replace(/^salt(:\/*|\/\/)/, '') : '';
+    if (meant && !address.startsWith('/') && (/^salt(:|\/\/)/.test(address) || reader.find(saltenv, address)))
+      findings.mistake(
+        place,
+        'missing source',
+        `${address} is read as a path on the minion. Did you mean 'salt://${meant}'?`,
+      );
     if (source?.kind !== 'salt') continue;
     const found = reader.find(source.saltenv, source.path);
     const { files, directories } = reader.roots.list(source.saltenv);
     const folder = normalizeServedPath(source.path) ?? '';
     const isFolder = !found && (folder === '.' || directories.includes(folder));
     if (!found && !isFolder) missing.push(source);
+    else if (addresses.length === 1 && wants === (isFolder ? 'file' : 'folder'))
+      reader.reportMissing(
+        place,
+        'missing source',
+        `${address} is a ${isFolder ? 'folder' : 'file'}, and this state takes a ${wants}`,
+      );
     const members = isFolder ? files.filter((path) => path.startsWith(`${folder}/`)) : [];
     for (const each of found ? [found] : members.flatMap((path) => reader.find(source.saltenv, path) ?? [])) {
       reader.borrowed.add(each.file);
-      // Of a folder, patterns may leave some files out.
-      if (isFolder) continue;
+      // A folder of templates may also hold images and the like.
+      if (isFolder && !(engine && wants === 'folder' && takesAll && isUtf8(each.read()))) continue;
       if (engine === 'jinja' || engine === 'py') reader.template(each, engine);
     }
   }

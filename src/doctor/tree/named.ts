@@ -1,0 +1,78 @@
+// The functions, runners and other features that a state's arguments name.
+import { str } from '../../lang/repr.ts';
+import { asList, Dict, type Value } from '../../lang/values.ts';
+import { locationOf } from '../../lang/yaml/locations.ts';
+import { formatNamed } from '../../modules/file/formats.ts';
+import { hasSlots } from '../../state/run/slots.ts';
+import type { SeenState } from './arguments.ts';
+import type { Place } from './branches.ts';
+import type { Checker } from './checker.ts';
+import type { Sort } from './features.ts';
+import { hasHole } from './holes.ts';
+import { isPlain } from './outline.ts';
+
+/** States whose `name` is that of a feature. */
+const NAMED_BY_STATE: Readonly<Record<string, Sort>> = {
+  'salt.function': 'function',
+  'salt.runner': 'runner',
+  'salt.wheel': 'wheel function',
+  'beacon.present': 'beacon',
+};
+
+export function checkNamedFeatures({ features, findings }: Checker, state: SeenState): void {
+  const { name, low } = state;
+  const placeOf = (argument: string) => state.placeOf(argument) ?? state.place;
+  const check = (sort: Sort, argument: string, value = low.get(argument)) => {
+    if (typeof value === 'string' && !hasSlots(value)) features.require(sort, value, placeOf(argument));
+  };
+  if (Object.hasOwn(NAMED_BY_STATE, name))
+    check(NAMED_BY_STATE[name]!, low.has('beacon_module') ? 'beacon_module' : 'name');
+  if (name === 'schedule.present') for (const sort of ['function', 'returner'] as const) check(sort, sort);
+  if (name === 'salt.state' || name === 'salt.function')
+    for (const returner of namesIn(low.get('ret'))) check('returner', 'ret', returner);
+  const runners = name === 'salt.parallel_runners' && isPlain(state.place) ? low.get('runners') : undefined;
+  for (const [id, items] of runners instanceof Dict ? runners : [])
+    check(
+      'runner',
+      'runners',
+      asList(items).flatMap((item) => (item instanceof Dict && item.get('name')) || [])[0] ?? id,
+    );
+  for (const argument of name === 'file.serialize' ? ['serializer', 'formatter'] : []) {
+    const format = low.get(argument);
+    if (typeof format === 'string' && format && !hasHole(format) && !hasSlots(format))
+      findings.attempt(placeOf(argument), `serializer ${format}`, () => formatNamed(format));
+  }
+  if (!name.startsWith('module.')) return;
+  const listed = [...low.keys()].map(str).filter((key) => key.includes('.') || hasHole(key));
+  for (const key of listed) check('function', key, key.split(':')[0]);
+  if (listed.length === 0 && (isPlain(state.place) || /^\w+\.\w+$/.test(str(low.get('name') ?? ''))))
+    check('function', 'name');
+}
+
+/** A list, or a text with commas. */
+export function namesIn(value: Value | undefined): string[] {
+  return asList(value)
+    .flatMap((each) => (typeof each === 'string' && !hasSlots(each) ? each.split(',') : []))
+    .flatMap((each) => each.trim() || []);
+}
+
+/** What the engine calls for any state: the functions of its conditions and of its slots. */
+export function checkEngineCalls({ features }: Checker, { low, placeOf }: SeenState): void {
+  const checkSlots = (value: Value, place: Place, depth = 0): void => {
+    if (!hasSlots(value, depth)) return;
+    if (typeof value !== 'string') {
+      for (const item of (value as Dict | Value[]).values()) checkSlots(item, place, depth + 1);
+      return;
+    }
+    const fun = /^__slot__:salt:\s*([^\s(]+)\s*\(/.exec(value)?.[1];
+    if (fun) features.require('function', fun, place);
+  };
+  for (const [key, value] of low) {
+    const place = placeOf(str(key));
+    if (!place) continue;
+    checkSlots(value, place);
+    for (const entry of key === 'onlyif' || key === 'unless' ? asList(value) : [])
+      if (entry instanceof Dict && entry.has('fun'))
+        features.require('function', str(entry.get('fun')!), locationOf(entry, 'fun') ?? place);
+  }
+}
