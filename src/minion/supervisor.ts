@@ -4,6 +4,7 @@ import { type Answer, decodeSpec, explanation, type ProgressReport } from '../li
 import { messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
 import { finishOff, type ProcessIdentity, signalTree, type Tree } from '../system/processes.ts';
+import { removeScratchOf } from '../system/scratch.ts';
 import { describeDuration } from '../system/time.ts';
 import type { WorkOrder } from './daemon-api.ts';
 import type { Journal, JournalEntry, StopReason } from './journal.ts';
@@ -133,6 +134,7 @@ export class Supervisor {
   async #resume(how: string): Promise<Worker | undefined> {
     const [{ jid }, entry] = [this, this.#entry];
     const { journal, log, resumeLimits } = this.parts;
+    if (journal.answerBytes(jid) === undefined) removeScratchOf(this.#tree().marker!, log);
     const aliveAt =
       journal.answerBytes(jid) === undefined && !journal.stopReason(jid) ? journal.resumableSince(jid) : undefined;
     const verdict = entry && aliveAt !== undefined && judgeResume(resumeLimits, entry.resumes, Date.now() - aliveAt);

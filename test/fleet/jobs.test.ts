@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
@@ -132,6 +132,21 @@ describe.concurrent('jobs', () => {
     await master.reaches(jid, 'web1', 'cancelled');
     await until(() => !fleet.lines('pids').some((pid) => isRunning(pid)), 1000);
     expect((await master.runner('jobs.active'))[jid]).toBeUndefined();
+  });
+
+  test('a killed job leaves no temporary file, and takes none of another job', async (t) => {
+    const files = { 'salt/wait.sh': '#!/bin/sh\necho "$0" >>@/scripts\nexec sleep 600\n' };
+    const { fleet, master } = await startFleet(t, { files });
+    const jids = [];
+    for (const count of [1, 2]) {
+      jids.push(await master.submit('web1', 'cmd.script', 'salt://wait.sh'));
+      await until(() => fleet.lines('scripts').length === count);
+    }
+    for (const [index, way] of ['term_job', 'kill_job'].entries()) {
+      await master.call('web1', `saltutil.${way}`, jids[index]);
+      await master.reaches(jids[index], 'web1', 'cancelled');
+      expect(fleet.lines('scripts').map((path) => existsSync(path))).toEqual([false, index === 0]);
+    }
   });
 
   test('a batch runs one at a time under one job id, survives a restart of the master, and stops on failhard', async (t) => {

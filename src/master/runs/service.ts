@@ -8,6 +8,7 @@ import { recordProgress } from '../../store/assignments.ts';
 import * as runs from '../../store/runs.ts';
 import type { Transaction } from '../../store/store.ts';
 import { BrineError, failure, failureCodeOf, messageOf } from '../../system/failure.ts';
+import { removeScratchOf } from '../../system/scratch.ts';
 import { revealSecrets } from '../access/secret-arguments.ts';
 import type { Chores } from '../chores.ts';
 import type { Lease } from '../lease.ts';
@@ -15,7 +16,7 @@ import { isOwnRunner } from '../runners/index.ts';
 import type { Services } from '../services.ts';
 import { sharingExtensions } from '../shared-extensions.ts';
 import { isOrchestration, needsProcess, type RunMasterApi } from './api.ts';
-import { startRunProcess } from './process.ts';
+import { runMarker, startRunProcess } from './process.ts';
 
 const POLL_MS = 1000;
 /** On each master. The steps of an orchestration are let through beyond these, since it waits for them. */
@@ -97,6 +98,7 @@ export class RunService {
       const answer = await (child ? child.answer : this.#callRunner(run)).catch((error) =>
         explanation('failed', failureCodeOf(error), `ERROR: ${messageOf(error)}`),
       );
+      if (child && !answer) removeScratchOf(runMarker(config, jid), log);
       const wasHeld = await write(async (transaction) => {
         if (child) await share(transaction);
         await (answer ? runs.finishRun(transaction, jid, answer) : runs.releaseRun(transaction, jid));

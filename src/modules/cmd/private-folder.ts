@@ -1,7 +1,7 @@
 // Hands secrets to a program in files, since any user can read a command line.
-import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { shareScratch, withScratchFolder } from '../../system/scratch.ts';
 import { userNamed } from './environment.ts';
 
 type Files = Readonly<Record<string, string | Uint8Array>>;
@@ -13,16 +13,10 @@ export async function withPrivateFiles<T>(
   work: (folder: string) => Promise<T>,
 ): Promise<T> {
   const owner = user ? userNamed(user) : undefined;
-  const folder = mkdtempSync(join(tmpdir(), 'brine-secret-'));
-  try {
-    for (const [name, content] of Object.entries(filesFor(folder))) {
+  return withScratchFolder((folder) => {
+    for (const [name, content] of Object.entries(filesFor(folder)))
       writeFileSync(join(folder, name), content, { mode: 0o600 });
-      if (owner) chownSync(join(folder, name), owner.uid, owner.gid);
-    }
-    // Last: until then its new owner cannot put a link in it.
-    if (owner) chownSync(folder, owner.uid, owner.gid);
-    return await work(folder);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+    if (owner) shareScratch(folder, owner);
+    return work(folder);
+  });
 }

@@ -1,12 +1,11 @@
 // Runs a script from a private temporary file.
 import { rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { randomUUID } from 'node:crypto';
-import { extname, join } from 'node:path';
+import { extname } from 'node:path';
 import type { Context } from '../../contract/context.ts';
 import type { Dict } from '../../lang/values.ts';
 import { writeAtomically } from '../../system/atomic.ts';
 import { shellQuote, startInBackground } from '../../system/programs.ts';
+import { scratchPath } from '../../system/scratch.ts';
 import { findSource, parseSource } from '../cp/sources.ts';
 import { renderSource } from '../cp/templates.ts';
 import { userNamed } from './environment.ts';
@@ -48,7 +47,7 @@ export async function withScriptFile(
   { cwd, runas }: RunOptions,
   run: (path: string) => Promise<CommandResult>,
 ): Promise<CommandResult> {
-  const path = join(cwd || tmpdir(), `brine-${randomUUID()}${extension}`);
+  const path = scratchPath(cwd) + extension;
   writeAtomically(path, content, { mode: 0o500, uid: runas ? userNamed(runas).uid : undefined });
   let result: CommandResult | undefined;
   try {

@@ -1,12 +1,12 @@
 // Sends SQL to MySQL or MariaDB through its command-line client.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../contract/context.ts';
 import { type Args, p } from '../../contract/params.ts';
 import { callFunction } from '../../contract/registry.ts';
 import { str } from '../../lang/repr.ts';
 import { BrineError, type FailureCode } from '../../system/failure.ts';
+import { withScratchFolder } from '../../system/scratch.ts';
 import { runTool } from '../../system/tools.ts';
 import { which } from '../../system/which.ts';
 
@@ -65,9 +65,8 @@ async function optionsOf(context: Context, given: Connection): Promise<string> {
 }
 
 /** The lines that the statements print, each result under a line with the names of its columns. */
-export async function runScript(context: Context, connection: Connection, sql: string): Promise<string[][]> {
-  const folder = mkdtempSync(join(tmpdir(), 'brine-mysql-'));
-  try {
+export function runScript(context: Context, connection: Connection, sql: string): Promise<string[][]> {
+  return withScratchFolder(async (folder) => {
     writeFileSync(join(folder, 'options'), await optionsOf(context, connection), { mode: 0o600 });
     const program = which('mariadb', context.environment.PATH) ?? 'mysql';
     // Binary mode turns off the client's own commands, such as the one that runs a shell.
@@ -86,9 +85,7 @@ export async function runScript(context: Context, connection: Connection, sql: s
       CAUSES.find(([, numbers]) => numbers.includes(Number(number)))?.[0] ?? 'database.refused',
       reason,
     );
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  });
 }
 
 /** The rows of one of our own statements, whose quoting relies on backslashes. */

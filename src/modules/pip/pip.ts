@@ -1,6 +1,5 @@
 // One installation of pip, and the arguments that it takes.
-import { chownSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
 import type { Context } from '../../contract/context.ts';
 import { commaList, textOrNothing } from '../../contract/lenient.ts';
@@ -10,6 +9,7 @@ import { asList, Dict } from '../../lang/values.ts';
 import { findUser } from '../../system/accounts.ts';
 import { BrineError } from '../../system/failure.ts';
 import { hasLogin, hideLogins } from '../../system/logins.ts';
+import { shareScratch, withScratchFolder } from '../../system/scratch.ts';
 import { flag, outputOf, type Symptoms, type ToolResult, valued } from '../../system/tools.ts';
 import { runOptions } from '../cmd/options.ts';
 import { notAnOption, runAs } from '../cmd/tool.ts';
@@ -164,9 +164,8 @@ export class Pip {
   }
 
   /** Runs a command of pip on packages and on the files of `requirements`. */
-  async #runOn(words: readonly string[], packages: readonly string[]): Promise<ToolResult> {
-    const folder = mkdtempSync(join(tmpdir(), 'brine-pip-'));
-    try {
+  #runOn(words: readonly string[], packages: readonly string[]): Promise<ToolResult> {
+    return withScratchFolder(async (folder) => {
       const files: string[] = [];
       for (const address of this.args.requirements ?? []) files.push(await this.#fetch(address, folder));
       // Any user can read a command line. As variables, the lists would replace those in pip.conf instead of adding to them.
@@ -181,13 +180,9 @@ export class Pip {
         shown.unshift(`--requirement=${folder}/.logins`);
       }
       const owner = findUser(this.args.user || this.context.runas || '');
-      // The folder goes last: until then its new owner cannot put a link in it.
-      for (const name of owner ? [...readdirSync(folder, { recursive: true, encoding: 'utf8' }), ''] : [])
-        chownSync(join(folder, name), owner!.uid, owner!.gid);
-      return await this.run(...words, ...shown);
-    } finally {
-      rmSync(folder, { recursive: true, force: true });
-    }
+      if (owner) shareScratch(folder, owner);
+      return this.run(...words, ...shown);
+    });
   }
 
   #installWords(): string[] {

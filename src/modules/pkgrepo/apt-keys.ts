@@ -1,6 +1,5 @@
 // apt's signing keys, as keyring files. apt-key is not used: Debian 13 no longer has it.
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Context } from '../../contract/context.ts';
 import { type Dict, dict } from '../../lang/values.ts';
@@ -8,6 +7,7 @@ import { writeAtomically } from '../../system/atomic.ts';
 import { BrineError } from '../../system/failure.ts';
 import { hideLogins } from '../../system/logins.ts';
 import { listSystemFolder } from '../../system/read.ts';
+import { withScratchFolder } from '../../system/scratch.ts';
 import { outputOf, runTool, type Symptoms } from '../../system/tools.ts';
 
 export const TRUSTED = '/etc/apt/trusted.gpg.d';
@@ -57,18 +57,14 @@ export function checkKeyId(id: string): string {
 
 type Gpg = (...words: string[]) => Promise<string>;
 
-/** In a home of its own, so that root's keys and settings play no part. */
-async function withGpg<T>(context: Context, work: (gpg: Gpg, home: string) => Promise<T>): Promise<T> {
-  const home = mkdtempSync(join(tmpdir(), 'brine-gpg-'));
-  const options = { env: { GNUPGHOME: home }, timeoutMs: GPG_TIMEOUT_MS };
-  try {
+/** In a home of its own, so that root's keys and settings play no part. The helpers that gpg starts end when it is gone. */
+function withGpg<T>(context: Context, work: (gpg: Gpg, home: string) => Promise<T>): Promise<T> {
+  return withScratchFolder((home) => {
+    const options = { env: { GNUPGHOME: home }, timeoutMs: GPG_TIMEOUT_MS };
     const gpg: Gpg = async (...words) =>
       outputOf(await runTool(context, ['gpg', '--batch', '--yes', ...words], options), 'pkg.signature', SYMPTOMS);
-    return await work(gpg, home);
-  } finally {
-    // The helpers that gpg has started end when their home is gone.
-    rmSync(home, { recursive: true, force: true });
-  }
+    return work(gpg, home);
+  });
 }
 
 export function receiveKeys(context: Context, keyserver: string, ids: readonly string[]): Promise<Buffer> {

@@ -1,8 +1,6 @@
 // Brings one regular file to a wanted content, owner and mode: the work behind `managed`, `recurse` and `serialize`.
-import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, type Stats } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { setting } from '../../../config/settings.ts';
 import { failed, type Outcome, type Plan, type StateContext, succeeded } from '../../../contract/declare.ts';
 import type { ServedFile } from '../../../files/client.ts';
@@ -11,6 +9,7 @@ import { BrineError } from '../../../system/failure.ts';
 import { hashFile } from '../../../system/hashes.ts';
 import { shellQuote } from '../../../system/programs.ts';
 import { readRange } from '../../../system/ranges.ts';
+import { scratchPath } from '../../../system/scratch.ts';
 import { runCommand } from '../../cmd/run.ts';
 import { backUp, wantsBackup } from '../backups.ts';
 import { bytesOf, type Content, diffContents, writeContent } from '../content.ts';
@@ -169,7 +168,7 @@ async function checkContent(
 ): Promise<void> {
   if (!wanted.check || !content) return;
   const { commands, folder, extension } = wanted.check;
-  const candidate = join(folder || tmpdir(), `brine-${randomUUID()}${extension}`);
+  const candidate = scratchPath(folder) + extension;
   writeContent(candidate, content, undefined, { ...resolveOwner(wanted), mode: mode & 0o700 });
   try {
     for (const command of commands) {

@@ -1,12 +1,12 @@
 // `file.patch`, through the `patch` program.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Context } from '../../../contract/context.ts';
 import { defineState, failed, succeeded } from '../../../contract/declare.ts';
 import { p, Param } from '../../../contract/params.ts';
 import { str } from '../../../lang/repr.ts';
 import { splitWords } from '../../../lang/shlex.ts';
+import { withScratchFolder } from '../../../system/scratch.ts';
 import { type CommandResult, resultToDict, runCommand } from '../../cmd/run.ts';
 import { isDirectory, pathParam, requireAbsolute, requireStat } from '../paths.ts';
 import { bytesFrom, chooseSource, renderIfTemplate, sourceParams, templateParams } from './source-content.ts';
@@ -60,15 +60,11 @@ export const patch = defineState({
     const chosen = await chooseSource(context, args, name);
     const content = await bytesFrom(await renderIfTemplate(context, args, chosen.source, await chosen.fetch()));
     chosen.release();
-    const attempt = async (...more: string[]) => {
-      const folder = mkdtempSync(join(tmpdir(), 'brine-'));
-      try {
+    const attempt = (...more: string[]) =>
+      withScratchFolder((folder) => {
         writeFileSync(join(folder, 'patch'), content);
-        return await runPatch(context, name, join(folder, 'patch'), [...options, ...more]);
-      } finally {
-        rmSync(folder, { recursive: true });
-      }
-    };
+        return runPatch(context, name, join(folder, 'patch'), [...options, ...more]);
+      });
     const trial = await attempt('--dry-run');
     if (trial.retcode !== 0) {
       if ((await attempt('--dry-run', '--reverse', '--force')).retcode === 0)
