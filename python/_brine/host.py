@@ -2,7 +2,6 @@
 from __future__ import annotations
 
 import faulthandler
-import logging
 import os
 import select
 import signal
@@ -10,31 +9,10 @@ import threading
 import time
 from typing import IO, Any
 
-from _brine import channel, requests, scope, wire
+from _brine import channel, logs, requests, scope, wire
 from salt.exceptions import SaltException
 
 MESSAGES, STACKS = 3, 4
-LEVELS = {50: "critical", 40: "error", 30: "warning", 20: "info", 15: "profile", 10: "debug", 5: "trace", 1: "garbage"}
-
-
-class ToBrine(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        try:
-            level = next((name for rank, name in LEVELS.items() if record.levelno >= rank), "garbage")
-            if channel.current and channel.current.is_ours:
-                channel.current.write(wire.dump(["log", level, self.format(record)]))
-        except Exception:
-            self.handleError(record)
-
-
-def _set_up_logging() -> None:
-    def method_for(rank: int) -> object:
-        return lambda logger, message, *args, **kwargs: logger.log(rank, message, *args, **kwargs)
-
-    for rank in (15, 5, 1):
-        setattr(logging.Logger, LEVELS[rank], method_for(rank))
-    logging.root.addHandler(ToBrine())
-    logging.root.setLevel(1)
 
 
 def _describe(error: BaseException) -> dict[str, Any]:
@@ -85,7 +63,7 @@ def serve(reader: IO[bytes]) -> None:
     faulthandler.enable(STACKS)
     faulthandler.register(signal.SIGUSR2, STACKS)
     threading.Thread(target=_end_with_brine, daemon=True).start()
-    _set_up_logging()
+    logs.set_up()
     channel.current = channel.Channel(reader, open(MESSAGES, "wb", closefd=False))
     channel.current.on_scope = scope.update
     channel.current.serve(_answer)

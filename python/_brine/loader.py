@@ -25,6 +25,11 @@ class Loaded(NamedTuple):
     functions: dict[str, Function]
 
 
+class JobEvents:
+    def fire_event(self, data: dict[str, Any], tag: str) -> None:
+        tables.runners["event.send"](f"salt/run/{scope.job['jid']}/{tag}", data)
+
+
 loaded: dict[tuple[str, str], Loaded] = {}
 
 
@@ -42,6 +47,8 @@ def variables(kind: str) -> dict[str, Any]:
         shared["__env__"] = scope.low.get("__env__", "base")
     if kind in ("pillar", "runners"):
         shared["__runner__"] = tables.runners
+    if kind == "runners":
+        shared.update(__jid__=scope.job["jid"], __jid_event__=JobEvents())
     return shared
 
 

@@ -30,22 +30,26 @@ def describe(kind: str, file: str) -> dict[str, Any]:
                 "doc": inspect.getdoc(function) or "",
                 "line": getattr(getattr(inspect.unwrap(function), "__code__", None), "co_firstlineno", 1),
                 "outputter": outputters.get(name),
-                "params": [_describe_parameter(each) for each in inspect.signature(function).parameters.values()],
+                "params": _describe_parameters(function),
             }
             for name, function in loaded.functions.items()
         ],
     }
 
 
-def _describe_parameter(parameter: inspect.Parameter) -> dict[str, Any]:
-    is_required = parameter.default is parameter.empty
-    is_plain = isinstance(parameter.default, (str, int, float, list, tuple, dict))
-    return {
-        "name": parameter.name,
-        "kind": KINDS.get(parameter.kind, "ordinary"),
-        "isRequired": is_required,
-        "shown": parameter.default if is_plain else None,
-    }
+def _describe_parameters(function: tables.Function) -> list[dict[str, Any]]:
+    # A decorator may supply an argument itself, such as a connection.
+    is_decorated = hasattr(function, "__wrapped__")
+    return [
+        {
+            "name": each.name,
+            "kind": KINDS.get(each.kind, "ordinary"),
+            "isRequired": each.default is each.empty and not is_decorated,
+            "isPositional": each.default is each.empty or each.kind is each.POSITIONAL_ONLY,
+            "shown": each.default if isinstance(each.default, (str, int, float, list, tuple, dict)) else None,
+        }
+        for each in inspect.signature(function).parameters.values()
+    ]
 
 
 def call(kind: str, file: str, name: str, args: list[Any], kwargs: dict[str, Any]) -> list[Any]:

@@ -12,6 +12,7 @@ grains: dict[str, Any] = {}
 pillar: dict[str, Any] = {}
 context: dict[Any, Any] = {}
 low: dict[str, Any] = {}
+job: dict[str, Any] = {}
 lowstate: list[dict[str, Any]] = []
 # Where each kind of extension is looked for.
 folders: dict[str, list[str]] = {}
@@ -23,7 +24,7 @@ _reading_umask = threading.Lock()
 
 def update(changed: dict[str, Any]) -> None:
     global _umask
-    for name, target in (("opts", opts), ("grains", grains), ("pillar", pillar), ("low", low), ("folders", folders)):
+    for name, target in dict(opts=opts, grains=grains, pillar=pillar, low=low, job=job, folders=folders).items():
         if name in changed:
             target.clear()
             target.update(changed[name])

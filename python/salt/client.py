@@ -2,7 +2,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from _brine import bridge
@@ -52,7 +52,13 @@ class LocalClient:
     ) -> dict[str, Any]:
         if options.get("jid"):
             raise ValueError("a job's id is chosen by the master, so 'jid' is not supported")
-        fields: dict[str, object] = dict(target=tgt, function=fun, target_type=tgt_type, kwargs=kwarg, ttl=timeout)
+        if isinstance(tgt, Collection) and not isinstance(tgt, str):
+            tgt = list(tgt)
+            if not tgt:
+                return {"jid": None}
+        # Scripts pass on the text of an option, and a job could never start within 0 seconds.
+        ttl = float(timeout or 0) or None
+        fields: dict[str, object] = dict(target=tgt, function=fun, target_type=tgt_type, kwargs=kwarg, ttl=ttl)
         args: Iterable[object] = [arg] if isinstance(arg, str) else arg or ()
         fields["args"] = list(args)
         fields["returners"] = ret.split(",") if ret else None

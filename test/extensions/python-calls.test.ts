@@ -1,5 +1,6 @@
 // Python and Brine are two processes, and modules were written for one.
 import { statSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { expect, test } from 'vitest';
 import { withExtensions } from '../../src/extensions/index.ts';
 import { compilePillar } from '../../src/pillar/compile.ts';
@@ -77,4 +78,43 @@ try:
 except FileNotFoundError as error:
     return [error.errno == errno.ENOENT, isinstance(error, salt.exceptions.CommandExecutionError), str(error)]`);
   expect(value).toEqual([true, true, expect.stringContaining('/no/such')]);
+});
+
+test('`__opts__` has the grains, the pillar, and the user, and its cache folder exists', async () => {
+  const { value, context } = await resultOf(
+    'return [__opts__["grains"]["id"], __opts__["pillar"] is __pillar__, __opts__["user"]]',
+  );
+  expect(value).toEqual(['web1', true, userInfo().username]);
+  expect(statSync(context.folders.cache).mode & 0o777).toBe(0o700);
+});
+
+test("Salt's additions to logging work", async () => {
+  const { value, logged } = await resultOf(`import logging
+log = logging.getLogger(__name__)
+for _ in "ab": log.warning("just once", once=True)
+try:
+    1 / 0
+except ZeroDivisionError:
+    log.error("no %s", "luck", exc_info_on_loglevel=logging.INFO)
+return logging.TRACE`);
+  expect(value).toBe(5);
+  expect(logged.filter((line) => /just once|no luck/.test(line))).toEqual([
+    '[WARNING ] just once\n',
+    '[ERROR   ] no luck\n',
+    expect.stringMatching(/^\[INFO.*ZeroDivisionError/s),
+  ]);
+});
+
+test('a decorator may supply an argument, and a parameter may be positional only', async () => {
+  const { call } = await synced({
+    '_modules/own.py': `import functools
+def _connected(function):
+    return functools.wraps(function)(lambda *args, **kwargs: function("link", *args, **kwargs))
+@_connected
+def query(link, text): return [link, text]
+def only(a=1, /, b=2): return [a, b]`,
+  });
+  expect((await call('own.query', ['x'])).value).toEqual(['link', 'x']);
+  expect((await call('own.query', [], { text: 'x' })).value).toEqual(['link', 'x']);
+  expect((await call('own.only', [5, 6])).value).toEqual([5, 6]);
 });

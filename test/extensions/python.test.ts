@@ -268,6 +268,19 @@ def other(name, other):
     expect(await apply()).toMatchObject({ a: { result: true }, b: { failure: { code: 'extension.crashed' } } });
   });
 
+  test('fail with a part that they report as failed', async () => {
+    const { apply } = await synced({
+      '_states/whole.py': `def run(name, ok):
+    part = dict(low={"name": "part"}, result=ok, changes={"n": 1}, comment="tried")
+    return dict(name=name, result=True, changes={}, comment="all", sub_state_run=[part])`,
+      's.sls': 'a: {whole.run: [ok: True]}\nb: {whole.run: [ok: False]}',
+    });
+    expect(await apply()).toMatchObject({
+      a: { result: true, changes: { part: { n: 1 } } },
+      b: { result: false, comment: 'all\npart: tried' },
+    });
+  });
+
   test('load once an earlier state has installed what they import', async () => {
     const { apply } = await synced({
       '_states/late.py': `import sys\nsys.path.append("@/")\nimport library\ndef ok(name): return dict(name=name, result=True, changes={}, comment=library.word)`,

@@ -22,6 +22,8 @@ print(json.dumps({
     "batch": list(client.cmd_batch("web1", "test.ping", batch=1)),
     "async": list(client.get_cli_returns(jid)),
     "none": [client.cmd("nobody", "test.ping"), client.cmd_async("nobody", "test.ping")],
+    "lists": [client.cmd(each, "test.ping", tgt_type="list") for each in ({"web1"}, [])],
+    "timeouts": [client.cmd("web1", "test.ping", timeout=each) for each in ("5", 0)],
     "runner": salt.runner.RunnerClient(salt.config.master_config(path)).cmd("manage.present"),
     "searched": jid in salt.runner.Runner(salt.config.master_config(path)).cmd("jobs.list_jobs", kwarg={"search_target": ["web1"]}),
     "bad": refusal(lambda: client.cmd("*", "test.ping", tgt_type="odd")),
@@ -47,6 +49,8 @@ test.concurrent("an operator's Python script drives the fleet", async (t) => {
     batch: [{ web1: true }],
     async: [{ web1: { ret: 'later' } }],
     none: [{}, 0],
+    lists: [{ web1: true }, {}],
+    timeouts: [{ web1: true }, { web1: true }],
     runner: ['web1'],
     searched: true,
     bad: ['SaltInvocationError', expect.stringContaining('target_type')],
@@ -91,7 +95,7 @@ def beacon(config):
     const postgres = await startPostgres(t);
     const fleet = new Fleet(t, {
       'salt/_runners/shop.py':
-        'def report(n): return [n + 1, __salt__["test.arg"](1)["args"], __salt__["salt.cmd"]("own.word")]\ndef fail(): 1 / 0',
+        'def report(n): return [n + 1, __salt__["test.arg"](1)["args"], __salt__["salt.cmd"]("own.word")]\ndef fail(): 1 / 0\ndef tell():\n    __jid_event__.fire_event({"message": "half"}, "progress")\n    return __jid__',
       'salt/_modules/own.py': 'def word(): return "ours"',
       'salt/_pillar/site.py':
         'def ext_pillar(minion_id, pillar, suffix): return {"name": minion_id + suffix + __salt__["own.word"]()}',
@@ -114,6 +118,8 @@ def beacon(config):
       status: 1,
       stdout: expect.stringContaining('_runners/shop.py:2'),
     });
+    const jid = await right.runner('shop.tell');
+    expect(await right.events(`salt/run/${jid}/progress`, 1)).toMatchObject([{ message: 'half' }]);
     for (const master of [left, right])
       expect(await master.runner('pillar.show_pillar', 'web1')).toEqual({ name: 'web1.ours' });
     await left.runner('event.send', 'shout', '{n: 1}');

@@ -1,7 +1,7 @@
 // One python3 child. It does one thing at a time, but what that calls in Brine may call it again.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { type ChildProcess, spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { fileURLToPath } from 'node:url';
 import { setting } from '../../config/settings.ts';
@@ -70,6 +70,7 @@ export class PythonProcess {
   isOver = false;
 
   constructor(private readonly first: Context) {
+    makeCacheFolder(first);
     const python = setting(first.opts, 'extension_python');
     const child = (this.#child = spawn(python, ['-B', '-u', '-c', BOOT], {
       env: first.environment,
@@ -209,6 +210,15 @@ export class PythonProcess {
     this.#messages.destroy();
     const places = Array.from(this.#stacks.matchAll(/^ {2}File "(.*)", line (\d+)/gm), (match) => match.slice(1));
     for (const frame of this.#frames.splice(0).reverse()) frame.settle(failureAt(frame, places, code, reason));
+  }
+}
+
+/** Modules keep files in `__opts__['cachedir']`, and take it for granted. */
+function makeCacheFolder({ folders }: Context): void {
+  try {
+    mkdirSync(folders.cache, { recursive: true, mode: 0o700 });
+  } catch {
+    // Most modules do without it, and the others name it in their error.
   }
 }
 

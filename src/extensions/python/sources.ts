@@ -8,6 +8,7 @@ import brineEdits from '../../../python/_brine/edits.py' with { type: 'text' };
 import brineHost from '../../../python/_brine/host.py' with { type: 'text' };
 import brineImports from '../../../python/_brine/imports.py' with { type: 'text' };
 import brineLoader from '../../../python/_brine/loader.py' with { type: 'text' };
+import brineLogs from '../../../python/_brine/logs.py' with { type: 'text' };
 import brinePlace from '../../../python/_brine/place.py' with { type: 'text' };
 import brineRequests from '../../../python/_brine/requests.py' with { type: 'text' };
 import brineScope from '../../../python/_brine/scope.py' with { type: 'text' };
@@ -33,6 +34,7 @@ import saltUtilsDecoratorsPath from '../../../python/salt/utils/decorators/path.
 import saltUtilsDictupdate from '../../../python/salt/utils/dictupdate.py' with { type: 'text' };
 import saltUtilsFiles from '../../../python/salt/utils/files.py' with { type: 'text' };
 import saltUtilsHttp from '../../../python/salt/utils/http.py' with { type: 'text' };
+import saltUtilsJid from '../../../python/salt/utils/jid.py' with { type: 'text' };
 import saltUtilsJson from '../../../python/salt/utils/json.py' with { type: 'text' };
 import saltUtilsNetwork from '../../../python/salt/utils/network.py' with { type: 'text' };
 import saltUtilsOdict from '../../../python/salt/utils/odict.py' with { type: 'text' };
@@ -55,6 +57,7 @@ export function pythonSources(bridge: readonly string[]): Record<string, string>
     '_brine/host.py': brineHost,
     '_brine/imports.py': brineImports,
     '_brine/loader.py': brineLoader,
+    '_brine/logs.py': brineLogs,
     '_brine/place.py': `${brinePlace}BRIDGE = ${JSON.stringify(bridge)}\nSALT_VERSION = "${SALT_VERSION}"\n`,
     '_brine/requests.py': brineRequests,
     '_brine/scope.py': brineScope,
@@ -80,6 +83,7 @@ export function pythonSources(bridge: readonly string[]): Record<string, string>
     'salt/utils/dictupdate.py': saltUtilsDictupdate,
     'salt/utils/files.py': saltUtilsFiles,
     'salt/utils/http.py': saltUtilsHttp,
+    'salt/utils/jid.py': saltUtilsJid,
     'salt/utils/json.py': saltUtilsJson,
     'salt/utils/network.py': saltUtilsNetwork,
     'salt/utils/odict.py': saltUtilsOdict,

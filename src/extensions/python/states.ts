@@ -51,13 +51,23 @@ function outcomeOf({ place }: PythonFunction, returned: Value): Outcome {
   if (missing.length > 0) return malformed(`the state's result has no ${missing.join(', ')}`);
   const [changes, given] = [field(returned, 'changes'), field(returned, 'result')];
   if (!(changes instanceof Dict)) return malformed(`'changes' must be a dict, not a ${typeName(changes)}`);
-  const result = given === null ? null : isTruthy(given);
+  // The engine keeps one result for a state, so those that it reports for its parts are folded in.
+  const parts = asList(field(returned, 'sub_state_run'));
+  const nameOf = (part: Value) => str(field(field(part, 'low'), 'name'));
+  for (const part of parts) if (isTruthy(field(part, 'changes'))) changes.set(nameOf(part), field(part, 'changes'));
+  const results = [given, ...parts.map((part) => field(part, 'result'))];
+  const result = results.some((each) => each !== null && !isTruthy(each))
+    ? false
+    : results.includes(null)
+      ? null
+      : true;
+  const comments = parts.map((part) => `${nameOf(part)}: ${str(field(part, 'comment') ?? '')}`);
   const cause = failure(knownCode(field(field(returned, 'failure'), 'code'), 'state.failed'));
   return {
     name: field(returned, 'name'),
     result,
     changes,
-    comment: asList(field(returned, 'comment')).map(str).join('\n'),
+    comment: [...asList(field(returned, 'comment')).map(str), ...comments].join('\n'),
     warnings: asList(field(returned, 'warnings')).map(str),
     ...(result === false && { failure: cause }),
   };
