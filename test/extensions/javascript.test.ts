@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { until } from '../helpers/processes.ts';
 import { synced } from './helpers.ts';
@@ -41,6 +41,28 @@ test('a module imports from _utils, calls Python and is called by it, and prints
   await until(() => logged.join().includes('hello'));
 });
 
+test('a file may have a byte order mark and CRLF, import a folder, and ask where it is', async () => {
+  const text = `\ufeff#!/usr/bin/env node\nimport { word } from '../_utils/words';\n${moduleWith('return [word, __dirname, __filename];')}`;
+  const { call, context } = await synced({
+    '_utils/words/index.ts': 'export const word = "é";',
+    '_modules/own.ts': text.replaceAll('\n', '\r\n'),
+  });
+  const folder = `${context.folders.data}/extensions/_modules`;
+  expect((await call('own.go')).value).toEqual(['é', folder, `${folder}/own.ts`]);
+});
+
+test.each([
+  ['Latin-1', Buffer.from(moduleWith("return 'é';"), 'latin1'), ':3: the file is not UTF-8 text'],
+  ['a default export', 'export default { functions: [] };', ": it has no 'export const functions'"],
+  ['functions that are no array', 'export const functions = {};', ":1: TypeError: 'functions' must be an array"],
+  ['a function without run', "export const functions = [{ name: 'own.go' }];", ":1: TypeError: 'functions' must be"],
+])('a file with %s says why it cannot be used', async (_, content, words) => {
+  const { call, root } = await synced({ '_modules/own.js': '' });
+  writeFileSync(`${root}/salt/_modules/own.js`, content);
+  await call('saltutil.sync_all');
+  expect((await call('own.go')).value).toContain(`_modules/own.js${words}`);
+});
+
 test.each([
   ['bad syntax', 'return (;', 'extension.failed', ':3: Unexpected token'],
   [
@@ -50,6 +72,7 @@ test.each([
     ":3: Error: Cannot find module 'no-such-package'",
   ],
   ['an exception', 'null.x;', 'extension.failed', ':3: TypeError'],
+  ['an error with a cause', "throw new Error('a', { cause: new Error('b') });", 'extension.failed', ':3: Error: a: b'],
   ['a typed failure', "throw new Failure('pkg.locked', 'busy');", 'pkg.locked', ':3: busy'],
   ['a failed call', "await context.call('no.such');", 'function.not_found', ':3: '],
   ['a result that holds itself', 'const a = []; a.push(a); return a;', 'extension.failed', ':2: what it returned'],

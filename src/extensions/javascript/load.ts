@@ -1,22 +1,34 @@
 // Loads a JavaScript or TypeScript file, and makes Brine's declarations of its own.
 import type { Context } from '../../contract/context.ts';
 import { failed, type Outcome, type Plan, type StateDeclaration } from '../../contract/declare.ts';
+import type { ExtensionKind } from '../../contract/extensions.ts';
 import { type Args, p, Param, type Params } from '../../contract/params.ts';
 import { str } from '../../lang/repr.ts';
 import { Dict, type Value } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
 import { type ExtensionFile, shownPath } from '../folders.ts';
-import { knownCode, type Limit, type Unit } from '../unit.ts';
+import { Declined, knownCode, type Limit, type Unit } from '../unit.ts';
 import { compileWithImports } from './compile.ts';
 import { fromData, toData } from './data.ts';
 import type { Described, Description, ParamShape, Work } from './messages.ts';
 import { Thread } from './thread.ts';
+
+const DECLARED_AS: Partial<Record<ExtensionKind, 'functions' | 'states'>> = {
+  modules: 'functions',
+  runners: 'functions',
+  states: 'states',
+};
 
 export async function loadJavaScript(loading: Context, file: ExtensionFile, closing: AbortSignal): Promise<Unit> {
   const thread = new Thread({ entry: file.path, files: compileWithImports(loading, file.path) });
   if (closing.aborted) thread.retire();
   else closing.addEventListener('abort', () => thread.retire());
   const own = (await thread.request(loading, { what: 'describe' }, 'extension_load_timeout')) as Description;
+  const wanted = DECLARED_AS[file.kind];
+  if (wanted && own[wanted].length === 0) {
+    thread.retire();
+    throw new Declined(`${shownPath(loading, file.path)}: it has no 'export const ${wanted}' with a declaration in it`);
+  }
 
   const lineOf = (word: string) => file.text.split('\n').findIndex((line) => line.includes(word)) + 1 || 1;
   const placeOf = (word: string) => `${shownPath(loading, file.path)}:${lineOf(word)}`;

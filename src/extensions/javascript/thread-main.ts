@@ -1,5 +1,6 @@
 // Runs inside the thread of one JavaScript file. Its text is sent there, so it may use nothing from outside itself.
 import type * as Modules from 'node:module';
+import type * as Paths from 'node:path';
 import type * as Vm from 'node:vm';
 import type * as Threads from 'node:worker_threads';
 import type * as Api from '../../../types/extension.d.ts';
@@ -14,6 +15,7 @@ export function threadMain(builtIn: (name: string) => unknown, api: typeof Api):
   const { parentPort, workerData } = builtIn('node:worker_threads') as typeof Threads;
   const { compileFunction } = builtIn('node:vm') as typeof Vm;
   const { createRequire } = builtIn('node:module') as typeof Modules;
+  const { dirname } = builtIn('node:path') as typeof Paths;
   const { entry, files } = workerData as ThreadData;
   const send = (message: FromThread) => parentPort!.postMessage(message);
   const modules = new Map<string, { exports: Exports }>();
@@ -31,7 +33,8 @@ export function threadMain(builtIn: (name: string) => unknown, api: typeof Api):
           ? load(imports[name]!)
           : createRequire(path)(name);
     modules.set(path, module);
-    compileFunction(code, ['module', 'exports', 'require'], { filename: path })(module, module.exports, find);
+    const given = { module, exports: module.exports, require: find, __filename: path, __dirname: dirname(path) };
+    compileFunction(code, Object.keys(given), { filename: path })(...Object.values(given));
     return module.exports;
   }
 
@@ -56,6 +59,11 @@ export function threadMain(builtIn: (name: string) => unknown, api: typeof Api):
     };
   }
 
+  function requireList(name: string, list: unknown, method: string): void {
+    if (!Array.isArray(list) || !list.every((each: Exports | undefined) => typeof each?.[method] === 'function'))
+      throw new TypeError(`'${name}' must be an array of declarations, each with a function '${method}'`);
+  }
+
   function contextFor(within: number, scope: Api.DataObject): Api.Context {
     const log = (level: keyof Api.Context['log']) => (message: string) =>
       send({ kind: 'log', level, message: String(message) });
@@ -77,6 +85,8 @@ export function threadMain(builtIn: (name: string) => unknown, api: typeof Api):
     const own = load(entry);
     const { functions = [], states = [] } = own;
     if (work.what === 'describe') {
+      requireList('functions', functions, 'run');
+      requireList('states', states, 'plan');
       const exported = Object.keys(own).filter((name) => typeof own[name] === 'function');
       return { functions: functions.map(describe), states: states.map(describe), exported };
     }
@@ -98,7 +108,9 @@ export function threadMain(builtIn: (name: string) => unknown, api: typeof Api):
   function faultOf(error: unknown): Fault {
     const stack = error instanceof Error ? (error.stack ?? '') : '';
     if (error instanceof api.Failure) return { code: error.code, message: error.message, stack };
-    return { code: undefined, message: String(error).split('\nRequire stack')[0]!, stack };
+    // `fetch` says only "fetch failed", and keeps the reason here.
+    const cause = error instanceof Error && error.cause instanceof Error ? `: ${error.cause.message}` : '';
+    return { code: undefined, message: String(error).split('\nRequire stack')[0]! + cause, stack };
   }
 
   parentPort!.on('message', (message: ToThread) => {
