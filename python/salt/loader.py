@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import Any, Callable
 
 from _brine import channel, scope, tables
+from salt.exceptions import SaltClientError
 
 MATCHERS = "compound glob grain grain_pcre ipcidr list nodegroup pcre pillar pillar_exact pillar_pcre".split()
 
@@ -16,6 +17,8 @@ def utils(opts: object, *args: object, **kwargs: object) -> tables.Table:
 
 
 def grains(opts: object, *args: object, **kwargs: object) -> dict[str, Any]:
+    if not channel.current:
+        raise SaltClientError("grains are known only in a module or an SLS that Brine has loaded")
     return dict(scope.grains)
 
 

@@ -9,6 +9,7 @@ import { repr } from '../../src/lang/repr.ts';
 import { Dict, float, int, tuple } from '../../src/lang/values.ts';
 import { compilePillar } from '../../src/pillar/compile.ts';
 import { isRunning, until } from '../helpers/processes.ts';
+import { askPython } from '../helpers/python.ts';
 import { synced } from './helpers.ts';
 
 const PYTHON = new URL('../../python/', import.meta.url).pathname;
@@ -17,6 +18,28 @@ const GOOD = { '_modules/good.py': 'def hello():\n    return "hi"\n' };
 test('the bundle holds every Python file', () => {
   const files = readdirSync(PYTHON, { recursive: true }).filter((path) => path.endsWith('.py'));
   expect([...Object.keys(pythonSources([])), '_brine/boot.py'].sort()).toEqual(files.sort());
+});
+
+// mypy lets these pass, whatever version it is told.
+test('no generic type is evaluated that Python 3.8 cannot subscript', () => {
+  const source = `import ast
+def evaluated(node):
+    yield node
+    for name, value in ast.iter_fields(node):
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, ast.AST) and name not in ("annotation", "returns"):
+                yield from evaluated(child)
+def answer(text):
+    nodes = list(evaluated(ast.parse(text)))
+    imports = [each for each in nodes if isinstance(each, ast.ImportFrom) and each.module.startswith("collections")]
+    new = {"dict", "list", "set", "tuple", "type", *(name.name for each in imports for name in each.names)}
+    return [each.lineno for each in nodes if isinstance(each, ast.Subscript) and getattr(each.value, "id", "") in new]`;
+  const files = Object.entries(pythonSources([]));
+  const lines = askPython(
+    source,
+    files.map(([, text]) => [text]),
+  );
+  expect(files.flatMap(([path], index) => (lines[index].length > 0 ? [`${path}:${lines[index]}`] : []))).toEqual([]);
 });
 
 test('values come back from Python as they went, however the stream is cut', () => {

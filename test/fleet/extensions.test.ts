@@ -27,6 +27,7 @@ print(json.dumps({
     "runner": salt.runner.RunnerClient(salt.config.master_config(path)).cmd("manage.present"),
     "searched": jid in salt.runner.Runner(salt.config.master_config(path)).cmd("jobs.list_jobs", kwarg={"search_target": ["web1"]}),
     "bad": refusal(lambda: client.cmd("*", "test.ping", tgt_type="odd")),
+    "grains": refusal(lambda: salt.loader.grains({})),
     "login": refusal(lambda: client.cmd("*", "test.ping", eauth="pam", username="nobody", password="x")),
     "down": refusal(lambda: salt.client.LocalClient("/no/such/master").cmd("*", "test.ping")),
 }))`;
@@ -54,6 +55,7 @@ test.concurrent("an operator's Python script drives the fleet", async (t) => {
     runner: ['web1'],
     searched: true,
     bad: ['SaltInvocationError', expect.stringContaining('target_type')],
+    grains: ['SaltClientError', expect.stringContaining('only in a module')],
     login: ['EauthAuthenticationError', expect.any(String)],
     down: ['SaltClientError', expect.stringContaining('/no/such')],
   });
