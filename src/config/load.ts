@@ -1,16 +1,16 @@
 // Reads the `master` or `minion` file with its includes, and checks it.
-import { isUtf8 } from 'node:buffer';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { str } from '../lang/repr.ts';
-import { formatLocation, type Location, plainSource } from '../lang/source.ts';
-import { asList, deepCopy, Dict, isNumber, toNumber, typeName, type Value } from '../lang/values.ts';
-import { loadYaml } from '../lang/yaml/load.ts';
+import { formatLocation, type Location } from '../lang/source.ts';
+import { asList, deepCopy, Dict, isNumber, toNumber, type Value } from '../lang/values.ts';
 import { locationOf } from '../lang/yaml/locations.ts';
-import { BrineError, errorCode, messageOf } from '../system/failure.ts';
+import { BrineError, messageOf } from '../system/failure.ts';
 import { refusal, type Role } from './foreign.ts';
 import { expandGlob, hasWildcard } from './glob.ts';
+import { lookUpSdb, withAddressesResolved } from './sdb.ts';
 import { isSettingName, setting, SETTINGS } from './settings.ts';
+import { invalid, readYamlDict } from './yaml-file.ts';
 
 export interface Config {
   readonly role: Role;
@@ -20,6 +20,10 @@ export interface Config {
 }
 
 type Entries = Map<string, { value: Value; location?: Location | undefined }>;
+
+/** Without these, a master would start on another store, and a minion would trust any master. */
+const UNSAFE_AT_DEFAULT = ['database', 'master_finger'];
+const HOLDS_USERS_DATA = ['grains', 'schedule', 'mine_functions'];
 
 /** With `onFault`, a setting that is refused is reported there and left at its default. */
 export function loadConfig(
@@ -34,10 +38,11 @@ export function loadConfig(
 
   const opts = new Dict(Object.entries(SETTINGS).map(([name, { fallback }]) => [name, deepCopy(fallback)]));
   for (const [name, { value, location }] of entries) {
-    if (value === null && isSettingName(name)) continue;
     const fallback = opts.get(name) ?? null;
-    opts.set(name, value);
     try {
+      const resolved = withAddressesResolved(value, (address) => resolveAddress(entries, name, address));
+      if (resolved === null && isSettingName(name)) continue;
+      opts.set(name, resolved);
       check(role, opts, name, location);
     } catch (error) {
       if (!onFault) throw error;
@@ -103,25 +108,22 @@ function readEntries(role: Role, mainFile: string): Entries {
   return new Map([...entries, ...ownEntries]);
 }
 
-/** A YAML file that holds a dict. One that is missing or empty is an empty dict. */
-export function readYamlDict(file: string): Dict {
-  let bytes: Buffer;
+/** A user's own data keeps an address that cannot be followed now, for `config.get` to follow or to refuse. */
+function resolveAddress(entries: Entries, name: string, address: string): Value {
   try {
-    bytes = readFileSync(file);
+    const found = lookUpSdb(address, {
+      profileNamed: (profile) => entries.get(profile)?.value,
+      environment: process.env,
+      onMissingFile() {},
+    });
+    if (!found) throw new Error('no sdb profile of that name is set');
+    if (found.isEncrypted) throw new Error('an sdb profile with gpg is not supported in a setting');
+    if (found.value === null && UNSAFE_AT_DEFAULT.includes(name)) throw new Error('it has no value');
+    return found.value;
   } catch (error) {
-    if (errorCode(error) === 'ENOENT') return new Dict();
-    throw new BrineError('config.invalid', `cannot read ${file}: ${messageOf(error)}`);
+    if (!isSettingName(name) || HOLDS_USERS_DATA.includes(name)) return address;
+    throw invalid(entries.get(name)?.location, `the setting '${name}' names ${address}, but ${messageOf(error)}`);
   }
-  const text = bytes.toString();
-  const strayLine = bytes
-    .toString('latin1')
-    .split('\n')
-    .findIndex((line) => !/^\s*#/.test(line) && !isUtf8(Buffer.from(line, 'latin1')));
-  if (strayLine >= 0) throw invalid({ file, line: strayLine + 1 }, 'this is not UTF-8; save the file in that encoding');
-  const content = loadYaml(plainSource(text, file)) ?? new Dict();
-  if (content instanceof Dict) return content;
-  const line = text.split('\n').findIndex((each) => !/^\s*(#|---|$)/.test(each)) + 1;
-  throw invalid({ file, line }, `expected lines of 'name: value', not a ${typeName(content)}`);
 }
 
 function check(role: Role, opts: Dict, name: string, location: Location | undefined): void {
@@ -147,8 +149,4 @@ function applyOlderNames(opts: Dict, entries: Entries): void {
 function expandRoots(roots: ReadonlyMap<string, readonly string[]>): Dict {
   const expand = (folder: string) => (hasWildcard(folder) ? expandGlob(resolve(folder)) : [resolve(folder)]);
   return new Dict(Array.from(roots, ([name, folders]) => [name, folders.flatMap(expand)]));
-}
-
-function invalid(location: Location | undefined, reason: string): BrineError {
-  return new BrineError('config.invalid', location ? `${formatLocation(location)}: ${reason}` : reason);
 }

@@ -82,9 +82,6 @@ function remoteAt<O extends Omit<Remote, 'url' | 'ca_bundle'>>(address: string, 
   if (!/^[^-]/.test(url) || /\p{Cc}/u.test(url)) throw invalid(place, `'${url}' is not the address of a git remote`);
   const password = login?.password || options.password || '';
   const user = login?.user || options.user;
-  // Salt looks these up as it reads its settings. Here the address itself would be sent as the login.
-  if ([url, user, password, options.passphrase].some((each) => each.startsWith('sdb://')))
-    throw new BrineError('unsupported', `${place}sdb:// is not looked up in the settings of a git remote`);
   if (/\p{Cc}/u.test(user + password + options.passphrase))
     throw invalid(place, `the login for ${url} holds a control character, such as the end of a line`);
   if (/^http:/i.test(url) && options.password && !login?.password && !options.insecure_auth)

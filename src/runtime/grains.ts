@@ -1,7 +1,8 @@
 // A host's grains: the core ones, then the tree's own, then the `grains` file, then the `grains` setting.
 import { join } from 'node:path';
-import { type Config, readYamlDict } from '../config/load.ts';
+import type { Config } from '../config/load.ts';
 import { setting } from '../config/settings.ts';
+import { readYamlDict } from '../config/yaml-file.ts';
 import { findFiles } from '../extensions/folders.ts';
 import { fnmatch } from '../lang/fnmatch.ts';
 import { updateDict } from '../lang/merge.ts';

@@ -20,6 +20,18 @@ test("later files replace earlier ones, a 'brine:' block replaces all, and unkno
   expect(toPlain(opts.get('mine'))).toEqual({ kept: 1 });
 });
 
+test("sdb addresses are followed at any depth, and a user's own data keeps those that cannot be", () => {
+  const file = `${scratch({ 'own.yaml': 'link: {port: 4606, to: two}' })}/own.yaml`;
+  const opts = load({
+    minion: `master: [one, 'sdb://kept/link:to']\nmaster_port: sdb://kept/link:port\nsaltenv: sdb://osenv/NO_SUCH_NAME`,
+    'minion.d/own.conf': 'mine: {path: sdb://osenv/PATH, later: sdb://vault/a}\ngrains: {key: sdb://in-pillar/a}',
+    'minion.d/sdb.conf': `osenv: {driver: env}\nkept: {driver: yaml, files: [${file}]}\nvault: {driver: vault}`,
+  });
+  expect(['master', 'master_port', 'saltenv'].map((name) => toPlain(opts.get(name)))).toEqual([['one', 'two'], 4606, null]);
+  expect(toPlain(opts.get('mine'))).toEqual({ path: process.env.PATH, later: 'sdb://vault/a' });
+  expect(toPlain(opts.get('grains'))).toEqual({ key: 'sdb://in-pillar/a' });
+});
+
 test('a BOM, CRLF and no final newline read as a clean file does', () => {
   expect(
     toPlain(load({ minion: '\ufeffid: web1\r\ngrains:\r\n  motd: |\r\n    a\r\n    b\r\n  x: 1' }).get('grains')),
@@ -37,6 +49,10 @@ test.each([
   ['id: a\n master: b: c', /bad\.conf:2/],
   [Buffer.from('# caf\xe9\npassword: caf\xe9', 'latin1'), /bad\.conf:2: this is not UTF-8/],
   [Buffer.from('\ufeffid: a', 'utf16le'), /bad\.conf:1: this is not UTF-8/],
+  ['id: a\nmaster: sdb://none/A', /bad\.conf:2: the setting 'master' names sdb:\/\/none\/A, but no sdb profile/],
+  ['v: {driver: vault}\nmaster: [sdb://v/a]', /bad\.conf:2: .* but the sdb profile 'v' has the driver 'vault'/],
+  ['v: {driver: yaml, gpg: true}\nid: sdb://v/a', /bad\.conf:2: .* with gpg is not supported/],
+  ['e: {driver: env}\nmaster_finger: sdb://e/NO_SUCH_NAME', /bad\.conf:2: .* but it has no value/],
   ['brine: 1', /bad\.conf:1: 'brine' must be a dict/],
 ])('%j is an error with its place', (text, message) => {
   expect(() => load({ 'minion.d/bad.conf': text })).toThrow(message);

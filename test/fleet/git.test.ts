@@ -39,6 +39,7 @@ test.concurrent(
     expect(run.stdout).toContain("The external pillar 'git' failed");
 
     server.mood = 'up';
+    expect(await master.runner('cache.clear_git_lock', 'gitfs', 'type=update')).toBe('No locks were removed');
     expect(await master.runner('fileserver.update')).toBe(true);
     expect((await minion.json('brine-call', 'cp.list_master')).local).toEqual([
       '.keep',

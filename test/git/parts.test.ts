@@ -74,10 +74,6 @@ test.for([
     'gitfs_remotes:\n  - http://host/a: [user: me, password: hunter2]',
     'master:3: http://host/a would get its password',
   ],
-  [
-    'gitfs_user: me\ngitfs_password: sdb://env/TOKEN\ngitfs_remotes: [https://host/a]',
-    'master:4: sdb:// is not looked up',
-  ],
   ['ext_pillar:\n  - git:\n    - master /a root=b', 'master:4: options go under the remote'],
 ])('a mistake in a remote is named with its place: %j', ([text, message], context) => {
   const opts = optsOf(scratch(context), text);

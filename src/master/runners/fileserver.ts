@@ -50,7 +50,16 @@ const clear = defineRunner({
   run: () => new Dict(),
 });
 
+const clearGitLock = defineRunner({
+  name: 'cache.clear_git_lock',
+  doc: 'Says that no locks were removed: none outlives its process.',
+  example: 'cache.clear_git_lock gitfs',
+  params: { role: p.text, remote: p.notNeeded, type: p.notNeeded },
+  run: () => 'No locks were removed',
+});
+
 export const fileserverRunners = [
+  clearGitLock,
   envs,
   clear,
   listing('file_list', 'files', ({ files }) => files.map(([path]) => path)),

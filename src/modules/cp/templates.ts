@@ -37,12 +37,20 @@ export async function renderText(context: Context, template: Template, text: str
   return (await renderer.renderTemplate(inner, { text, file, saltenv, sls: template.sls, variables })).text;
 }
 
+/** As in Salt, a folder of templates may hold images. But Salt would also install a Latin-1 template with its tags. */
+export function isCopiedAsItIs(content: Buffer, engine: string): boolean {
+  if (isUtf8(content)) return false;
+  const isBinary = content.some((byte) => byte < 0x09 || (byte > 0x0d && byte < 0x1b));
+  return isBinary || (engine === 'jinja' && !['{{', '{%', '{#'].some((tag) => content.includes(tag)));
+}
+
 export async function renderSource(
   context: Context,
   template: Template,
   source: Source,
   content: Buffer,
 ): Promise<Buffer> {
+  if (isCopiedAsItIs(content, template.engine)) return content;
   if (!isUtf8(content)) {
     throw new BrineError('render.jinja', `${describeSource(source)} is not UTF-8 text, so it cannot be a template`);
   }
