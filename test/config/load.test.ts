@@ -27,7 +27,11 @@ test("sdb addresses are followed at any depth, and a user's own data keeps those
     'minion.d/own.conf': 'mine: {path: sdb://osenv/PATH, later: sdb://vault/a}\ngrains: {key: sdb://in-pillar/a}',
     'minion.d/sdb.conf': `osenv: {driver: env}\nkept: {driver: yaml, files: [${file}]}\nvault: {driver: vault}`,
   });
-  expect(['master', 'master_port', 'saltenv'].map((name) => toPlain(opts.get(name)))).toEqual([['one', 'two'], 4606, null]);
+  expect(['master', 'master_port', 'saltenv'].map((name) => toPlain(opts.get(name)))).toEqual([
+    ['one', 'two'],
+    4606,
+    null,
+  ]);
   expect(toPlain(opts.get('mine'))).toEqual({ path: process.env.PATH, later: 'sdb://vault/a' });
   expect(toPlain(opts.get('grains'))).toEqual({ key: 'sdb://in-pillar/a' });
 });

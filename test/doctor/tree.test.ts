@@ -38,6 +38,7 @@ const MISTAKES = {
     - web
     - db
     - webb #! mistake Did you mean 'web'?
+  db1: db #! mistake must have a list of SLS
   'G@role:x and': #! mistake and
     - web`,
   'salt/web/init.sls': `{% set root = tpldir.split('/')[0] %}
@@ -90,7 +91,14 @@ describe('likely mistakes', () => {
 
   test('a file that is not UTF-8 is named', async () => {
     const save = (text) => Buffer.from(text, 'latin1');
-    await expectMarked({ 'salt/a.sls': 'a: test.nop\n# café #! mistake not UTF-8' }, { save });
+    const files = {
+      'salt/a.sls': 'a: test.nop\n# café #! mistake not UTF-8',
+      'salt/b.sls': '/b: {file.recurse: [source: salt://site, template: jinja]}',
+      'salt/site/logo.png': '\x89PNG\0{{',
+      'salt/site/plain.txt': 'café',
+      'salt/site/page.txt': '{{ 1 }} café #! mistake not UTF-8',
+    };
+    await expectMarked(files, { save });
   });
 });
 
@@ -115,6 +123,9 @@ one-{{ each | shout }}: #! unsupported no filter 'shout'
 two:
   module.run:
     - s3.get: [] #! unsupported s3.get
+    - file.touch:
+      - name: /a
+      - mtiem: 5 #! unsupported Did you mean 'mtime'?
 three:
   file.managed: [source: 'salt://motd', template: mako] #! unsupported 'mako'
 {% if grains.os_family in ['Windows', 'MacOS'] %}

@@ -1,6 +1,4 @@
 // Checks what a template's expressions use: execution functions, filters and tests.
-import { declares } from '../../contract/bind.ts';
-import { p } from '../../contract/params.ts';
 import { TESTS } from '../../lang/jinja/library.ts';
 import type { Argument, Expression, FilterUse } from '../../lang/jinja/syntax.ts';
 import { didYouMean } from '../../lang/suggest.ts';
@@ -8,6 +6,7 @@ import { ALL_FILTERS } from '../../render/template.ts';
 import type { Place } from './branches.ts';
 import type { Checker } from './checker.ts';
 import { hole } from './holes.ts';
+import { checkKeyword } from './keywords.ts';
 
 type IsFree = (name: string) => boolean;
 
@@ -69,24 +68,10 @@ export class CallChecker {
   }
 
   #checkArguments(name: string, args: readonly Argument[], place: Place): void {
-    const { features, findings } = this.checker;
-    const declaration = features.functions.get(name)!;
-    const { params } = declaration;
-    const takesAny = Object.values(params).some(({ kind }) => kind === 'keywords');
-    for (const { label, value } of args.filter((each) => /^\w/.test(each.label))) {
-      const topic = `argument ${name} ${label}`;
-      if (!declares(declaration, label)) {
-        if (!takesAny)
-          findings.unsupported(
-            place,
-            topic,
-            `${name} has no argument '${label}'.${didYouMean(label, Object.keys(params))}`,
-          );
-      } else if (params[label]!.read === p.unsupported.read && (value.type !== 'literal' || value.value))
-        findings.unsupported(place, topic, `${name}: the argument '${label}' is not supported`);
-    }
+    for (const { label, value } of args.filter((each) => /^\w/.test(each.label)))
+      checkKeyword(this.checker, name, { label, isOff: value.type === 'literal' && !value.value, place });
     const first = args.find(({ label }) => label === '' || label === 'name');
     const runner = name === 'saltutil.runner' ? textOf(first?.value) : undefined;
-    if (runner) features.require('runner', runner, place);
+    if (runner) this.checker.features.require('runner', runner, place);
   }
 }

@@ -1,6 +1,7 @@
 // The functions, runners and other features that a state's arguments name.
+import { declares } from '../../contract/bind.ts';
 import { str } from '../../lang/repr.ts';
-import { asList, Dict, type Value } from '../../lang/values.ts';
+import { asList, Dict, isTruthy, type Value } from '../../lang/values.ts';
 import { locationOf } from '../../lang/yaml/locations.ts';
 import { formatNamed } from '../../modules/file/formats.ts';
 import { hasSlots } from '../../state/run/slots.ts';
@@ -9,6 +10,7 @@ import type { Place } from './branches.ts';
 import type { Checker } from './checker.ts';
 import type { Sort } from './features.ts';
 import { hasHole } from './holes.ts';
+import { checkKeyword } from './keywords.ts';
 import { isPlain } from './outline.ts';
 
 /** States whose `name` is that of a feature. */
@@ -19,7 +21,8 @@ const NAMED_BY_STATE: Readonly<Record<string, Sort>> = {
   'beacon.present': 'beacon',
 };
 
-export function checkNamedFeatures({ features, findings }: Checker, state: SeenState): void {
+export function checkNamedFeatures(checker: Checker, state: SeenState): void {
+  const { features, findings } = checker;
   const { name, low } = state;
   const placeOf = (argument: string) => state.placeOf(argument) ?? state.place;
   const check = (sort: Sort, argument: string, value = low.get(argument)) => {
@@ -42,11 +45,31 @@ export function checkNamedFeatures({ features, findings }: Checker, state: SeenS
     if (typeof format === 'string' && format && !hasHole(format) && !hasSlots(format))
       findings.attempt(placeOf(argument), `serializer ${format}`, () => formatNamed(format));
   }
-  if (!name.startsWith('module.')) return;
+  if (name.startsWith('module.')) checkModuleCalls(checker, state);
+}
+
+function checkModuleCalls(checker: Checker, state: SeenState): void {
+  const { low } = state;
+  const placeOf = (argument: string) => state.placeOf(argument) ?? state.place;
+  const isBuiltIn = (fun: Value | undefined, argument: string): fun is string =>
+    typeof fun === 'string' && !hasSlots(fun) && checker.features.require('function', fun, placeOf(argument));
+  const check = (fun: string, key: Value, value: Value, place: Place | undefined) => {
+    if (place && !hasHole(key)) checkKeyword(checker, fun, { label: str(key), isOff: !isTruthy(value), place });
+  };
   const listed = [...low.keys()].map(str).filter((key) => key.includes('.') || hasHole(key));
-  for (const key of listed) check('function', key, key.split(':')[0]);
-  if (listed.length === 0 && (isPlain(state.place) || /^\w+\.\w+$/.test(str(low.get('name') ?? ''))))
-    check('function', 'name');
+  for (const label of listed) {
+    const fun = label.split(':')[0];
+    if (!isBuiltIn(fun, label)) continue;
+    for (const item of asList(low.get(label)).filter((each) => each instanceof Dict))
+      for (const [key, value] of item) check(fun, key, value, locationOf(item, key) ?? state.placeOf(label));
+  }
+  const fun = low.get('name');
+  if (listed.length > 0 || !(isPlain(state.place) || /^\w+\.\w+$/.test(str(fun ?? ''))) || !isBuiltIn(fun, 'name'))
+    return;
+  // In this older syntax, an argument that the function lacks is only ignored.
+  for (const [key, value] of low)
+    if (key !== 'name' && declares(checker.features.functions.get(fun)!, str(key)))
+      check(fun, key, value, state.placeOf(str(key)));
 }
 
 /** A list, or a text with commas. */

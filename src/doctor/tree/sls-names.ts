@@ -91,12 +91,14 @@ export class SlsNames {
             if (isLiteral(place))
               findings.attempt(place, 'malformed top file', () => readEntries(section, str(key), place));
           } else {
-            // A branch may have emptied a list.
-            for (const [target, items] of section)
-              if (!Array.isArray(items) && (!isPlain(place) || hasHole(items))) section.delete(target);
-            entries.push(
-              ...(findings.attempt(place, 'malformed top file', () => readEntries(section, str(key), place)) ?? []),
-            );
+            for (const [target, items] of section) {
+              // A branch may have emptied a list.
+              if (!Array.isArray(items) && (!isPlain(place) || hasHole(items))) continue;
+              // One at a time, so that a malformed entry hides no other.
+              const at = locationOf(section, target) ?? place;
+              const read = () => readEntries(new Dict([[target, items]]), str(key), at);
+              entries.push(...(findings.attempt(at, 'malformed top file', read) ?? []));
+            }
           }
         }
       }

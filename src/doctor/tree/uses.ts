@@ -1,11 +1,10 @@
 // The `salt://` files and the template engines that a state's arguments name.
-import { isUtf8 } from 'node:buffer';
 import { normalizeServedPath } from '../../files/roots.ts';
 import { str } from '../../lang/repr.ts';
 import { didYouMean } from '../../lang/suggest.ts';
 import { asList, Dict, isTruthy, type Value } from '../../lang/values.ts';
 import { parseSource } from '../../modules/cp/sources.ts';
-import { requireEngine } from '../../modules/cp/templates.ts';
+import { isCopiedAsItIs, requireEngine } from '../../modules/cp/templates.ts';
 import { templateParam } from '../../modules/file/states/source-content.ts';
 import type { SeenState } from './arguments.ts';
 import type { Place } from './branches.ts';
@@ -109,9 +108,9 @@ function checkChoices(
     const members = isFolder ? files.filter((path) => path.startsWith(`${folder}/`)) : [];
     for (const each of found ? [found] : members.flatMap((path) => reader.find(source.saltenv, path) ?? [])) {
       reader.borrowed.add(each.file);
-      // A folder of templates may also hold images and the like.
-      if (isFolder && !(engine && wants === 'folder' && takesAll && isUtf8(each.read()))) continue;
-      if (engine === 'jinja' || engine === 'py') reader.template(each, engine);
+      if (isFolder && !(wants === 'folder' && takesAll)) continue;
+      if ((engine === 'jinja' || engine === 'py') && !isCopiedAsItIs(each.read(), engine))
+        reader.template(each, engine);
     }
   }
   const [first] = missing;

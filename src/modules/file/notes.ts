@@ -21,7 +21,7 @@ export const notes = [
     '`ignore_errors`, when nothing is empty.',
   '`serialize` has `yaml`, `json`, `configparser`, `keyvalue`, `toml` and `python`; the last two cannot be ' +
     'used with `merge_if_exists`. The template engines are `jinja` and `py`.',
-  'With `template`, a source that is not UTF-8 is copied as it is, unless it is text with Jinja\'s tags, which is an error.',
+  "With `template`, a source that is not UTF-8 is copied as it is, unless it is text with Jinja's tags, which is an error.",
   'A function that cannot do its work fails the job, where Salt at times returns a sentence such as "File not found".',
   '`file.shortcut` is for Windows and is not supported. Keeping SELinux labels, the SELinux functions and ' +
     '`attrs` are untested.',
