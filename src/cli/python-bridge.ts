@@ -10,7 +10,7 @@ import { setting } from '../config/settings.ts';
 import { answerPure } from '../extensions/python/pure-answers.ts';
 import { dumpLine, field, Lines, loadLine } from '../extensions/python/wire.ts';
 import { joinArguments } from '../lang/arguments.ts';
-import { withNamedText } from '../lang/command-line.ts';
+import { parseArguments, withNamedText } from '../lang/command-line.ts';
 import { repr, str } from '../lang/repr.ts';
 import { asList, Dict, dict, type Value, WholeFloat } from '../lang/values.ts';
 import { decodeValue, encodeValue } from '../link/codec.ts';
@@ -55,7 +55,8 @@ class Bridge {
         return this.#runner(
           first,
           str(second),
-          joinArguments(withNamedText(asList(third)), fourth instanceof Dict ? fourth : new Dict()),
+          // As in Salt, a runner's text is read as on the command line.
+ joinArguments(asList(third).flatMap((item) => (typeof item === 'string' ? parseArguments([item]) : [item])), fourth instanceof Dict ? fourth : new Dict()),
         );
       default:
         return answerPure(what, args);

@@ -5,7 +5,7 @@ import type { ServedFile } from '../files/client.ts';
 import { loadJson } from '../lang/json.ts';
 import { plainSource, type SourceText } from '../lang/source.ts';
 import { didYouMean } from '../lang/suggest.ts';
-import { Dict, isTruthy, type Value } from '../lang/values.ts';
+import { Dict, isTruthy, type MaybePromise, type Value } from '../lang/values.ts';
 import { loadYaml } from '../lang/yaml/load.ts';
 import { BrineError } from '../system/failure.ts';
 import { decryptGpg } from './gpg.ts';
@@ -17,6 +17,8 @@ export interface RenderRequest {
   readonly saltenv: string;
   readonly sls?: string | undefined;
   readonly variables?: Dict | undefined;
+  /** A file on this host with the text, for Python's `__file__`. */
+  readonly localPath?: (() => MaybePromise<string>) | undefined;
   /** The pipe for a file without a `#!` line, in place of the setting. */
   readonly renderer?: string | undefined;
 }
@@ -25,7 +27,8 @@ export const RENDERERS = ['jinja', 'yaml', 'json', 'gpg', 'text', 'py'];
 const SHEBANG = /^#!(?!\/)(.*)/;
 
 export async function renderServed(context: Context, served: ServedFile, request: RenderRequest): Promise<Value> {
-  return renderText(context, decodeSource(await served.read(), request.file), request);
+  return renderText(context, decodeSource(await served.read(), request.file), {
+...request, localPath: () => served.localPath() });
 }
 
 /** Text if no renderer of the pipe makes data of it. A file with nothing in it is an empty dict. */

@@ -6,11 +6,11 @@ import { forFunctions } from './functions.ts';
 import type { RenderRequest } from './pipeline.ts';
 import { nested, slsVariables } from './variables.ts';
 
-export function renderPython(given: Context, text: string, request: RenderRequest): Promise<Value> {
+export async function renderPython(given: Context, text: string, request: RenderRequest): Promise<Value> {
   const { file, saltenv, sls, variables: own = new Dict() } = request;
   const { extensions } = given.registry;
   if (!extensions) throw new BrineError('unsupported', `${file}:1: Python cannot be run here`);
-  const named = dict({ saltenv, sls: sls ?? '', context: own });
+  const named = dict({ saltenv, sls: sls ?? '', context: own, __file__: (await request.localPath?.()) ?? file });
   const variables = new Dict([...named, ...(sls === undefined ? [] : slsVariables(file, sls, sls)), ...own]);
   return extensions.runScript(nested(forFunctions(given)), { file, text, variables });
 }

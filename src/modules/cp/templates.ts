@@ -1,17 +1,22 @@
 // The `template` argument of functions and states.
 import { isUtf8 } from 'node:buffer';
 import { type Context, quietly } from '../../contract/context.ts';
-import { Dict } from '../../lang/values.ts';
+import { dict, Dict, type MaybePromise } from '../../lang/values.ts';
 import { BrineError } from '../../system/failure.ts';
 import { describeSource, type Source } from './sources.ts';
 
 export interface Template {
   readonly engine: string;
+  /** The state's own variables, which a Python template does not also get in `context`. */
+  readonly given?: readonly Dict[];
   /** Later dicts override earlier ones, key by key. */
   readonly variables?: readonly (Dict | undefined)[];
   readonly saltenv?: string | undefined;
   readonly sls?: string | undefined;
+  readonly localPath?: () => MaybePromise<string>;
 }
+
+const merged = (layers: readonly (Dict | undefined)[]) => new Dict(layers.flatMap((layer) => [...(layer ?? [])]));
 
 /** Loaded on first use, since most commands and many files need no template engine. */
 let renderer: typeof import('../../render/template.ts') | undefined;
@@ -24,17 +29,18 @@ export function requireEngine(engine: string): void {
 /** `file` names the text in errors, and is where relative imports start. */
 export async function renderText(context: Context, template: Template, text: string, file: string): Promise<string> {
   requireEngine(template.engine);
-  const variables = new Dict();
-  for (const layer of template.variables ?? []) layer?.forEach((value, name) => variables.set(name, value));
+  const { given = [], variables: layers = [], sls, localPath } = template;
+  const variables = merged([...given, ...layers]);
   // What a template calls is never the job's own function.
   const inner = quietly({ ...context, job: { ...context.job, fun: '' } });
   const saltenv = template.saltenv ?? context.saltenv;
   if (template.engine === 'py') {
     const { renderPythonText } = await import('../../render/python.ts');
-    return renderPythonText(inner, text, { file, saltenv, sls: template.sls, variables });
+    const withContext = merged([dict({ context: merged(layers) }), variables]);
+    return renderPythonText(inner, text, { file, saltenv, sls, variables: withContext, localPath });
   }
   renderer ??= await import('../../render/template.ts');
-  return (await renderer.renderTemplate(inner, { text, file, saltenv, sls: template.sls, variables })).text;
+  return (await renderer.renderTemplate(inner, { text, file, saltenv, sls, variables })).text;
 }
 
 /** As in Salt, a folder of templates may hold images. But Salt would also install a Latin-1 template with its tags. */
