@@ -56,7 +56,10 @@ class Bridge {
           first,
           str(second),
           // As in Salt, a runner's text is read as on the command line.
- joinArguments(asList(third).flatMap((item) => (typeof item === 'string' ? parseArguments([item]) : [item])), fourth instanceof Dict ? fourth : new Dict()),
+          joinArguments(
+            asList(third).flatMap((item) => (typeof item === 'string' ? parseArguments([item]) : [item])),
+            fourth instanceof Dict ? fourth : new Dict(),
+          ),
         );
       default:
         return answerPure(what, args);

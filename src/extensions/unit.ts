@@ -4,6 +4,7 @@ import type { Context } from '../contract/context.ts';
 import type { FunctionDeclaration, StateDeclaration } from '../contract/declare.ts';
 import type { Hooks } from '../contract/extensions.ts';
 import { BrineError, FAILURES, type FailureCode } from '../system/failure.ts';
+import { timerMs } from '../system/timers.ts';
 
 /** The names of its declarations lack the module, since it may have several. */
 export interface Unit {
@@ -23,13 +24,11 @@ export class Declined extends BrineError {
 /** Importing, grains, beacons and returners hold up other work, and so get less time than a job's own call. */
 export type Limit = 'extension_timeout' | 'extension_load_timeout';
 
-const MAX_TIMER_MS = 2 ** 31 - 1;
-
 export function startLimit({ opts }: Context, limit: Limit, onOver: (reason: string) => void): () => void {
   const seconds = setting(opts, limit);
   if (seconds === 0) return () => {};
   const reason = `it did not finish within ${seconds} s (${limit})`;
-  const timer = setTimeout(onOver, Math.min(seconds * 1000, MAX_TIMER_MS), reason);
+  const timer = setTimeout(onOver, timerMs(seconds * 1000), reason);
   return () => clearTimeout(timer);
 }
 

@@ -7,6 +7,7 @@ import * as z from 'zod/mini';
 import { writeAtomically } from '../system/atomic.ts';
 import { BrineError, errorCode, messageOf } from '../system/failure.ts';
 import { formatTime } from '../system/time.ts';
+import { timerMs } from '../system/timers.ts';
 import { withAccess } from './access.ts';
 import { Blobs } from './blobs.ts';
 import { requireProgram, runGit } from './program.ts';
@@ -179,7 +180,7 @@ export class Mirror {
     const { url, timeout } = this.remote;
     // Of a shallow clone, git would otherwise take no branch, and report success.
     const args = ['fetch', '--prune', '--no-tags', '--update-shallow', '--progress', '--', url, ...refspecs];
-    const silenceMs = Math.min(timeout * 1000, 2 ** 31 - 1);
+    const silenceMs = timerMs(timeout * 1000);
     return withAccess(this.remote, join(this.folder, 'secrets'), ({ config = [], env = {} }) =>
       runGit(this.repository, args, { config: [...FETCH_CONFIG, ...config], env, silenceMs }),
     );

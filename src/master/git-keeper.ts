@@ -12,6 +12,7 @@ import { readFact, setFact } from '../store/facts.ts';
 import type { Store } from '../store/store.ts';
 import { messageOf } from '../system/failure.ts';
 import type { Logger } from '../system/log.ts';
+import { timerMs } from '../system/timers.ts';
 import type { Chores } from './chores.ts';
 
 export type GitUse = 'gitfs' | 'git_pillar';
@@ -31,7 +32,6 @@ const TIDY_MS = 3_600_000;
 const POLL_MS = 1000;
 /** How long a request waits for a fetch that another master has asked for. */
 const CATCH_UP_MS = 20_000;
-const LONGEST_INTERVAL_MS = 2 ** 31 - 1;
 
 const refsOf = (record?: MirrorRecord) => JSON.stringify([record?.good?.branches, record?.good?.tags]);
 
@@ -61,7 +61,7 @@ export class GitKeeper {
     const startedAt = Date.now();
     this.#caughtUp.wish = await readFact(this.store.db, 'git_update_wanted');
     for (const each of this.watched) {
-      const ms = Math.min(Math.max(1, each.remote.update_interval) * 1000, LONGEST_INTERVAL_MS);
+      const ms = timerMs(Math.max(1, each.remote.update_interval) * 1000);
       // Entries that share a remote share its fetches.
       chores.every(ms, 'fetching a git remote', () => this.#update(each, Math.max(startedAt, Date.now() - ms / 2)))();
       chores.every(TIDY_MS, 'tidying a git mirror', () => each.mirror.tidy());

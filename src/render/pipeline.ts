@@ -28,7 +28,9 @@ const SHEBANG = /^#!(?!\/)(.*)/;
 
 export async function renderServed(context: Context, served: ServedFile, request: RenderRequest): Promise<Value> {
   return renderText(context, decodeSource(await served.read(), request.file), {
-...request, localPath: () => served.localPath() });
+    ...request,
+    localPath: () => served.localPath(),
+  });
 }
 
 /** Text if no renderer of the pipe makes data of it. A file with nothing in it is an empty dict. */

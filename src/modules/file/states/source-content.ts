@@ -124,7 +124,12 @@ export async function renderIfTemplate(
   given: readonly Dict[] = [],
 ): Promise<Buffer | ServedFile> {
   if (!args.template) return file;
-  const template = { engine: args.template, given, variables: [args.defaults, args.context], localPath: () => file.localPath() };
+  const template = {
+    engine: args.template,
+    given,
+    variables: [args.defaults, args.context],
+    localPath: () => file.localPath(),
+  };
   return renderSource(context, template, source, await file.read());
 }
 
