@@ -70,6 +70,7 @@ export const builtInModules: ModuleLoaders = {
   postgres_group: () => import('./postgres_group/index.ts'),
   postgres_privileges: () => import('./postgres_privileges/index.ts'),
   postgres_schema: () => import('./postgres_schema/index.ts'),
+  postgres_tablespace: () => import('./postgres_tablespace/index.ts'),
   postgres_user: () => import('./postgres_user/index.ts'),
   publish: () => import('./publish/index.ts'),
   random: () => import('./random/index.ts'),

@@ -40,8 +40,10 @@ export type RequestArgs = Partial<Args<typeof requestParams>> & {
 };
 
 /** To apt, a hyphen at the end asks for removal, and a tilde or a question mark at the start begins a search. */
+export const isPackageName = (name: string) => /^[\w@/*][^\s\p{Cc}]*(?<!-)$/u.test(name);
+
 export function checkName(name: string): string {
-  if (/^[\w@/*][^\s\p{Cc}]*(?<!-)$/u.test(name)) return name;
+  if (isPackageName(name)) return name;
   throw new BrineError('argument.invalid', `'${name}' cannot be the name of a package`);
 }
 
@@ -53,9 +55,9 @@ export function plainName(context: Context, name: string): string {
   return suffix ? name.slice(0, -suffix.length) : name;
 }
 
-export function readRequests(context: Context, args: RequestArgs): Request[] {
+export function readRequests(context: Context, args: RequestArgs, check = checkName): Request[] {
   const { pkgs, sources } = args;
-  const nameOf = (name: string) => checkName(args.normalize === false ? name : plainName(context, name));
+  const nameOf = (name: string) => check(args.normalize === false ? name : plainName(context, name));
   if (sources?.length) {
     if (pkgs?.length) throw new BrineError('argument.invalid', "give either 'pkgs' or 'sources', not both");
     return sources.map(([name, source]) => {

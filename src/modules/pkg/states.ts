@@ -7,7 +7,7 @@ import { removable, remove } from './install.ts';
 import { inventoryOf, transact } from './inventory.ts';
 import { managerParams } from './manager.ts';
 import { refreshLists } from './refresh.ts';
-import { readRequests, requestParams } from './requests.ts';
+import { isPackageName, readRequests, requestParams } from './requests.ts';
 
 const off = p.bool.default(false);
 
@@ -19,11 +19,17 @@ function removal(word: 'removed' | 'purged', doc: string): StateDeclaration {
     example: `telnet:\n  pkg.${word}`,
     params: { name: p.text, ...requestParams, ...managerParams, refresh: p.notNeeded },
     async plan(context, args) {
-      const requests = readRequests(context, args);
+      const given = readRequests(context, args, (name) => name);
+      const requests = given.filter(({ name }) => isPackageName(name));
+      // What cannot be a package is not installed either, so as in Salt the state holds.
+      const warnings = given.flatMap(({ name }) =>
+        isPackageName(name) ? [] : `'${name}' cannot be the name of a package`,
+      );
       const find = () => removable(context, requests, purges, args.ignore_epoch);
       const names = await find();
-      if (names.length === 0) return succeeded('None of the packages is installed');
+      if (names.length === 0) return { ...succeeded('None of the packages is installed'), warnings };
       return {
+        warnings,
         comment: `Would be ${word}: ${names.join(', ')}`,
         changes: new Dict(names.map((name) => [name, dict({ old: '', new: word })])),
         async apply() {

@@ -178,8 +178,8 @@ export class AptRepositories implements Repositories {
 
   planAbsent(given: string, args: RepositoryArgs): Edit | undefined {
     const name = this.#fullName(given, args.ppa);
-    // Formulas name the state freely when they give a PPA, also on hosts that have none.
-    if (args.ppa && name === given && !parseLine(name)) return undefined;
+    // Formulas name the state freely, for a PPA or for dnf's sake, also on hosts where that names nothing.
+    if (!/^\s*(#|deb(-src)?\s|ppa:)|:\/\//.test(name)) return undefined;
     const named = this.#parse(name);
     const types = PPA.test(name) ? ['deb', 'deb-src'] : [named.type];
     const next = () => types.flatMap((type) => sourcesLike({ ...named, type }))[0];

@@ -36,6 +36,7 @@ import {
   stateConnectionParams,
 } from './psql.ts';
 import { describeRole, dropRole, listRoles, roleParams, saveRole } from './roles.ts';
+import { createTablespace, dropTablespace, listTablespaces } from './tablespaces.ts';
 
 const off = p.bool.default(false);
 const name = p.text;
@@ -179,6 +180,30 @@ export const functions: FunctionDeclaration[] = [
   ),
 
   query(
+    'postgres.tablespace_list',
+    'Every tablespace with its owner, options and folder.',
+    link,
+    new Dict(),
+    listTablespaces,
+  ),
+  query(
+    'postgres.tablespace_exists fast',
+    'Whether the server has a tablespace; False if it cannot be asked.',
+    { name, ...link },
+    false,
+    async (context, args) => (await listTablespaces(context, args)).has(args.name),
+  ),
+  change(
+    'postgres.tablespace_create fast /mnt/fast',
+    'Makes a tablespace.',
+    { name, location: p.text, options: p.dict.optional(), owner: databaseParams.owner, ...link },
+    (context, args) => createTablespace(context, args, args.name, args.location, args),
+  ),
+  change('postgres.tablespace_remove fast', 'Drops an empty tablespace.', { name, ...link }, (context, args) =>
+    dropTablespace(context, args, args.name),
+  ),
+
+  query(
     'postgres.schema_list shop',
     'The schemas of a database.',
     { dbname: name, ...schemaLink },
@@ -306,8 +331,8 @@ export const notes = [
     '`postgres.host`, `postgres.port`, `postgres.user`, `postgres.pass`, `postgres.maintenance_db`, ' +
     '`postgres.timeout` and `postgres.bins_dir` in the settings, grains or pillar. On a local socket, psql ' +
     'runs as `postgres` unless another account is named.',
-  'Tested with PostgreSQL 15; `owner_recurse` and privileges on functions need 11 or later. Tablespaces, ' +
-    'languages and `initdb` cannot be managed.',
+  'Tested with PostgreSQL 15; `owner_recurse` and privileges on functions need 11 or later. Languages and ' +
+    '`initdb` cannot be managed, and there is no `tablespace_alter`.',
   "Unlike Salt: without `encrypted`, a new password is hashed by the server's own `password_encryption`, " +
     'since an MD5 hash cannot log in where SCRAM is required. A stored password of either form is accepted.',
 ];
