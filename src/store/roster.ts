@@ -53,7 +53,7 @@ export async function readRoster(db: Db, ids?: readonly string[]) {
   return pages.flat();
 }
 
-export function minionData(db: Db, ids: readonly string[]) {
+export function stampedData(db: Db, ids: readonly string[]) {
   return db.selectFrom('minions').select(['id', 'grains', 'pillar', 'data_stamp']).where('id', 'in', ids).execute();
 }
 

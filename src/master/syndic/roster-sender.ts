@@ -3,7 +3,7 @@ import { MAX_RELAYED_DATA_BYTES } from '../../link/limits.ts';
 import type { Requester } from '../../link/peer.ts';
 import type { MasterApi } from '../../link/protocol.ts';
 import { MAX_REASON_LENGTH, type RosterEntry } from '../../link/syndic.ts';
-import { minionData, readRoster, rosterChanges } from '../../store/roster.ts';
+import { readRoster, rosterChanges, stampedData } from '../../store/roster.ts';
 import { inChunks, type Store } from '../../store/store.ts';
 import { listConflicts } from '../../store/syndics.ts';
 import { inBatches } from './batches.ts';
@@ -79,7 +79,7 @@ export class RosterSender {
       const stale = chunk.flatMap(({ id, data_stamp }) =>
         this.#told.get(id)?.stamp === (data_stamp ?? UNSTAMPED) ? [] : [id],
       );
-      const stored = stale.length > 0 ? await minionData(this.store.db, stale) : [];
+      const stored = stale.length > 0 ? await stampedData(this.store.db, stale) : [];
       for (const row of chunk) {
         const data = stored.find(({ id }) => id === row.id);
         yield {

@@ -23,7 +23,8 @@ const INTERPRETERS = {
     file: 'words.cjs',
     option: (path: string) => `--require=${JSON.stringify(path)}`,
     script: (words: readonly string[], before: string) =>
-      `if (process.argv.some((word) => word.includes('<redacted>@'))) process.argv.splice(-${words.length}, Infinity, ...${JSON.stringify(words)});\n` +
+      `if (process.argv.some((word) => word.includes('<redacted>@')))\n` +
+      `  process.argv.splice(-${words.length}, Infinity, ...${JSON.stringify(words)});\n` +
       `process.env.NODE_OPTIONS = ${JSON.stringify(before)};\n`,
   },
 };
