@@ -81,5 +81,6 @@ export const notes = [
     'its connections are left alone.',
   'Quote port bindings, since YAML reads `22:22` as a number. `changes` has `Connected` for a network, and not ' +
     'the addresses that Docker chose.',
-  '`docker_container.run` and the `docker`, `dockercompose` and `swarm` functions are not supported.',
+  '`docker_container.run` and the `docker`, `dockercompose` and `swarm` functions are not supported. Nor is ' +
+    '`skip_translate`, if it is True or names an option that the state gives.',
 ];

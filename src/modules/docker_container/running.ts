@@ -9,9 +9,11 @@ import {
   type StateContext,
   succeeded,
 } from '../../contract/declare.ts';
+import { commaList } from '../../contract/lenient.ts';
 import { type Args, p } from '../../contract/params.ts';
 import { str } from '../../lang/repr.ts';
 import { Dict, dict, type Value } from '../../lang/values.ts';
+import { BrineError } from '../../system/failure.ts';
 import { at, dictAt, Engine, pathOf } from '../docker/engine.ts';
 import { remove, stateOf, stop } from './lifecycle.ts';
 import { compareNetworks, connectAsWanted, networksParam } from './networks.ts';
@@ -20,7 +22,7 @@ import { compareContainers, optionParams, specOf, withImage } from './options.ts
 const ownParams = {
   name: p.text,
   image: p.text,
-  skip_translate: p.unsupported,
+  skip_translate: commaList.default([]),
   ignore_collisions: p.bool.default(false),
   validate_ip_addrs: p.notNeeded,
   force: p.bool.default(false),
@@ -123,8 +125,22 @@ class Convergence {
   }
 }
 
+/** Formulas set `skip_translate` for every container. It matters only for an option that is given. */
+function refuseUntranslated(args: RunningArgs): void {
+  const given = Object.entries(args).flatMap(([name, value]) =>
+    name in optionParams && value !== undefined ? name : [],
+  );
+  const named = args.skip_translate.find((name) => name === 'True' || given.includes(name));
+  if (named)
+    throw new BrineError(
+      'unsupported',
+      `'skip_translate: ${named}' is not supported; write the options in Salt's own forms`,
+    );
+}
+
 async function plan(context: StateContext, args: RunningArgs, signal?: string): Promise<Outcome | Plan> {
   const { name, networks } = args;
+  refuseUntranslated(args);
   const spec = specOf(args, args.ignore_collisions);
   const engine = await Engine.open(context, args.client_timeout);
   const [old, image] = [await engine.named('containers', name), await engine.inspect('images', args.image)];
