@@ -110,15 +110,17 @@ function readEntries(role: Role, mainFile: string): Entries {
 
 /** A user's own data keeps an address that cannot be followed now, for `config.get` to follow or to refuse. */
 function resolveAddress(entries: Entries, name: string, address: string): Value {
+  const missing: string[] = [];
   try {
     const found = lookUpSdb(address, {
       profileNamed: (profile) => entries.get(profile)?.value,
       environment: process.env,
-      onMissingFile() {},
+      onMissingFile: (file) => missing.push(file),
     });
     if (!found) throw new Error('no sdb profile of that name is set');
     if (found.isEncrypted) throw new Error('an sdb profile with gpg is not supported in a setting');
-    if (found.value === null && UNSAFE_AT_DEFAULT.includes(name)) throw new Error('it has no value');
+    if (found.value === null && missing[0]) throw new Error(`${missing[0]} does not exist, or is out of reach`);
+    if ((found.value ?? '') === '' && UNSAFE_AT_DEFAULT.includes(name)) throw new Error('it has no value');
     return found.value;
   } catch (error) {
     if (!isSettingName(name) || HOLDS_USERS_DATA.includes(name)) return address;

@@ -24,16 +24,23 @@ test("sdb addresses are followed at any depth, and a user's own data keeps those
   const file = `${scratch({ 'own.yaml': 'link: {port: 4606, to: two}' })}/own.yaml`;
   const opts = load({
     minion: `master: [one, 'sdb://kept/link:to']\nmaster_port: sdb://kept/link:port\nsaltenv: sdb://osenv/NO_SUCH_NAME`,
-    'minion.d/own.conf': 'mine: {path: sdb://osenv/PATH, later: sdb://vault/a}\ngrains: {key: sdb://in-pillar/a}',
-    'minion.d/sdb.conf': `osenv: {driver: env}\nkept: {driver: yaml, files: [${file}]}\nvault: {driver: vault}`,
+    'minion.d/own.conf':
+      'mine: {path: sdb://osenv/PATH, later: sdb://vault/a, unborn: sdb://soon/a}\ngrains: {key: sdb://in-pillar/a}',
+    'minion.d/sdb.conf': `osenv: {driver: env}\nkept: {driver: yaml, files: [${file}]}\nvault: {driver: vault}\nsoon: {driver: yaml, files: [/no/such]}`,
   });
   expect(['master', 'master_port', 'saltenv'].map((name) => toPlain(opts.get(name)))).toEqual([
     ['one', 'two'],
     4606,
     null,
   ]);
-  expect(toPlain(opts.get('mine'))).toEqual({ path: process.env.PATH, later: 'sdb://vault/a' });
+  expect(toPlain(opts.get('mine'))).toEqual({ path: process.env.PATH, later: 'sdb://vault/a', unborn: 'sdb://soon/a' });
   expect(toPlain(opts.get('grains'))).toEqual({ key: 'sdb://in-pillar/a' });
+});
+
+test.each(['database', 'master_finger'])('an sdb address that gives %s an empty text is an error', (name) => {
+  const file = `${scratch({ 'own.yaml': "blank: ''" })}/own.yaml`;
+  const minion = `kept: {driver: yaml, files: [${file}]}\n${name}: sdb://kept/blank`;
+  expect(() => load({ minion })).toThrow(/minion:2: .* but it has no value/);
 });
 
 test('a BOM, CRLF and no final newline read as a clean file does', () => {
@@ -57,6 +64,10 @@ test.each([
   ['v: {driver: vault}\nmaster: [sdb://v/a]', /bad\.conf:2: .* but the sdb profile 'v' has the driver 'vault'/],
   ['v: {driver: yaml, gpg: true}\nid: sdb://v/a', /bad\.conf:2: .* with gpg is not supported/],
   ['e: {driver: env}\nmaster_finger: sdb://e/NO_SUCH_NAME', /bad\.conf:2: .* but it has no value/],
+  [
+    'e: {driver: yaml, files: [/no/such]}\ncmd_whitelist_glob: sdb://e/a',
+    /bad\.conf:2: .* but \/no\/such does not exist/,
+  ],
   ['brine: 1', /bad\.conf:1: 'brine' must be a dict/],
 ])('%j is an error with its place', (text, message) => {
   expect(() => load({ 'minion.d/bad.conf': text })).toThrow(message);
