@@ -1,9 +1,15 @@
 // The settings of gitfs and git_pillar. A remote's own options have the same names, without the prefix.
+import type { Value } from '../lang/values.ts';
 import { amount, define, flag, list, text, texts } from './setting-kinds.ts';
+
+/** Salt also takes these lists as one text with commas. */
+const readList = (value: Value) =>
+  typeof value === 'string' ? value.split(',').flatMap((each) => each.trim() || []) : texts([]).read(value);
+const commaTexts = define(texts([]).expects, readList);
 
 const REF_TYPES = ['branch', 'tag', 'sha'];
 const refTypes = define(`a list of ${REF_TYPES.join(', ')}`, (value) => {
-  const types = texts([]).read(value);
+  const types = readList(value)?.map((type) => type.toLowerCase());
   return types?.every((type) => REF_TYPES.includes(type)) ? types : undefined;
 });
 
@@ -11,7 +17,7 @@ const SHARED_OPTIONS = {
   base: text('master'),
   fallback: text(''),
   root: text(''),
-  refspecs: texts(['+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*']),
+  refspecs: commaTexts(['+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*']),
   update_interval: amount(60),
   timeout: amount(60),
   user: text(''),
@@ -29,8 +35,8 @@ export const GITFS_OPTIONS = {
   mountpoint: text(''),
   ref_types: refTypes(REF_TYPES),
   disable_saltenv_mapping: flag(false),
-  saltenv_whitelist: texts([]),
-  saltenv_blacklist: texts([]),
+  saltenv_whitelist: commaTexts([]),
+  saltenv_blacklist: commaTexts([]),
 };
 
 export const GIT_PILLAR_OPTIONS = { ...SHARED_OPTIONS, env: text('') };

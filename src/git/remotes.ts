@@ -17,7 +17,6 @@ const OWN_OPTIONS = { name: text(''), all_saltenvs: text('') };
 const GITFS_KINDS = { ...GITFS_OPTIONS, ...OWN_OPTIONS, saltenv: list([]) };
 const PILLAR_KINDS = { ...GIT_PILLAR_OPTIONS, ...OWN_OPTIONS, mountpoint: text('') };
 const SALTENV_KINDS = { ref: text(''), root: text(''), mountpoint: text('') };
-const LIST_OPTIONS = new Set(['refspecs', 'ref_types', 'saltenv_whitelist', 'saltenv_blacklist']);
 
 /** `url` holds no secret. */
 export type Remote = Omit<Options<typeof PILLAR_KINDS>, 'env'> & { readonly url: string; readonly ca_bundle: string };
@@ -40,20 +39,13 @@ function entriesOf(items: Value, place: string): { name: string; value: Value; p
   });
 }
 
-/** Salt also takes these lists as one text with commas, and the kinds of ref in any case. */
-function spelledOut(option: string, value: Value): Value {
-  if (!LIST_OPTIONS.has(option)) return value;
-  const items = typeof value === 'string' ? value.split(',').flatMap((each) => each.trim() || []) : asList(value);
-  return option === 'ref_types' ? items.map((each) => str(each).toLowerCase()) : items;
-}
-
 /** An error never quotes a value, which may be a password. */
 function givenOptions<K extends Kinds>(kinds: K, items: Value, outer: string): Partial<Options<K>> {
   const pairs = entriesOf(items, outer).map(({ name, value, place }) => {
     const kind = Object.hasOwn(kinds, name) ? kinds[name] : undefined;
     const shown = /^\w*/.exec(name)?.[0] ?? '';
     if (!kind) throw invalid(place, `a git remote has no option '${shown}'.${didYouMean(shown, Object.keys(kinds))}`);
-    const read = kind.read(spelledOut(name, value ?? ''));
+    const read = kind.read(value ?? '');
     if (read === undefined) throw invalid(place, `the option '${name}' must be ${kind.expects}`);
     return [name, read];
   });
@@ -62,7 +54,7 @@ function givenOptions<K extends Kinds>(kinds: K, items: Value, outer: string): P
 
 function generalOptions<K extends Kinds>(kinds: K, opts: Dict, prefix: string, settable: Kinds): Options<K> {
   const pairs = Object.entries(kinds).map(([name, { read, fallback }]) => {
-    return [name, read(spelledOut(name, (name in settable ? opts.get(prefix + name) : null) ?? fallback))];
+    return [name, read((name in settable ? opts.get(prefix + name) : null) ?? fallback)];
   });
   return Object.fromEntries(pairs) as Options<K>;
 }

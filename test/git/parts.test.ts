@@ -153,6 +153,13 @@ test.for([
   expect(await motdOf(files, 'dev')).toBe(options.includes('ref: dev') ? 'dev' : expected.dev);
 });
 
+test('the general lists can be texts with commas too', (context) => {
+  const text = 'gitfs_remotes: [/a]\ngitfs_ref_types: Branch, tag\ngitfs_saltenv_blacklist: dev,qa';
+  expect(gitfsRemotes(optsOf(scratch(context), text))).toMatchObject([
+    { ref_types: ['branch', 'tag'], saltenv_blacklist: ['dev', 'qa'] },
+  ]);
+});
+
 test('a shallow clone is served, and followed when it is made again', async (context) => {
   const folder = scratch(context);
   const [repository, clone] = [new Repository(context, join(folder, 'tree')), join(folder, 'clone')];
