@@ -3,7 +3,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Sequence
 
-from _brine.wire import encode
+from _brine.wire import dump
 
 
 def _by_place(args: Sequence[Any], kwargs: dict[str, Any]) -> dict[Any, Any]:
@@ -13,15 +13,16 @@ def _by_place(args: Sequence[Any], kwargs: dict[str, Any]) -> dict[Any, Any]:
 def watch(args: Sequence[Any], kwargs: dict[str, Any]) -> Callable[[], dict[Any, Any]]:
     """The function that it gives lists the arguments that have changed since, by position or name."""
     given = _by_place(args, kwargs)
-    before = {place: encode(value) for place, value in given.items() if isinstance(value, (dict, list))}
-    return lambda: {place: given[place] for place, content in before.items() if encode(given[place]) != content}
+    before = {place: dump(value) for place, value in given.items() if isinstance(value, (dict, list))}
+    return lambda: {place: given[place] for place, content in before.items() if dump(given[place]) != content}
 
 
 def apply(args: Sequence[Any], kwargs: dict[str, Any], edits: dict[Any, Any]) -> None:
     """Items that are as before stay the objects that they were. The others are replaced, since they may be shared."""
 
     def kept(old: object, new: object) -> object:
-        return old if old == new or encode(old) == encode(new) else new
+        # To `==`, 1, 1.0 and True are the same. An OrderedDict comes back as a dict.
+        return old if dump(old).replace(b'{"ordered":', b'{"dict":') == dump(new) else new
 
     given = _by_place(args, kwargs)
     for place, content in edits.items():

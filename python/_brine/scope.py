@@ -50,7 +50,7 @@ def _update_environment(wanted: dict[str, str]) -> None:
 @contextlib.contextmanager
 def own_surroundings() -> Iterator[dict[str, Any]]:
     """What modules have changed, for a call of Brine's. It is set again afterwards, since a nested call resets it."""
-    now = dict(os.environ)
+    now, given = dict(os.environ), dict(_environment)
     variables = {name: now.get(name) for name in {*now, *_environment} if now.get(name) != _environment.get(name)}
     # Reading it means setting it. A thread that makes a file meanwhile errs on the private side.
     with _reading_umask:
@@ -61,6 +61,9 @@ def own_surroundings() -> Iterator[dict[str, Any]]:
     finally:
         os.umask(umask)
         for name, value in variables.items():
+            # The call itself has set it.
+            if _environment.get(name) != given.get(name):
+                continue
             if value is None:
                 os.environ.pop(name, None)
             else:

@@ -9,6 +9,9 @@ from _brine import channel, edits, scope, wire
 
 Function = Callable[..., Any]
 
+# Their second argument is a default.
+LOOKUPS = (".get", ".fetch", ".option")
+
 
 def through_brine(kind: str, name: str, is_built_in: bool = False) -> Function:
     def call(*args: object, **kwargs: object) -> Any:
@@ -18,7 +21,8 @@ def through_brine(kind: str, name: str, is_built_in: bool = False) -> Function:
             value, changed = channel.ask("call", kind, name, list(args), named, is_test, is_built_in, own)
         edits.apply(args, named, changed)
         # A default such as `object()` went as its text, and its owner tests for it with `is`.
-        return next((each for each in (*args[1:], *named.values()) if wire.stands_for(value, each)), value)
+        default = named.get("default", args[1] if len(args) > 1 and name.endswith(LOOKUPS) else None)
+        return default if wire.stands_for(value, default) else value
 
     call.__name__ = name.partition(".")[2]
     return call

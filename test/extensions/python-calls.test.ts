@@ -15,7 +15,8 @@ async function resultOf(body, options = {}) {
 }
 
 test("a built-in function's change to an argument reaches Python", async () => {
-  const { value } = await resultOf(`same, marker = {"k": 1}, object()
+  const { value } = await resultOf(`import collections
+same, marker = collections.OrderedDict(k=1), object()
 dest = {"same": same, "marker": marker, "deep": {"a": 1}}
 __salt__["defaults.merge"](src={"deep": {"b": 2}, "new": 3}, dest=dest)
 untouched = {}
@@ -31,6 +32,19 @@ test("a Python function's change to an argument reaches the template, and spares
   const string = `{% set old = {'a': 1} %}{% set d = {'old': old, 'gone': 1} %}{% set items = [1, 2, 3] %}
 {% do salt['own.edit'](d, items=items) %}{{ [old, d, items] | json }}`;
   expect((await call('slsutil.renderer', [], { string })).value).toEqual([{ a: 1 }, { old: { b: 2 } }, [1, 4]]);
+});
+
+test('a change from a number to a boolean is a change, in both directions', async () => {
+  const { call } = await synced({
+    '_modules/own.py': `def switch(d): d["a"] = True
+def merge():
+    d = {"a": 0, "deep": {"b": 1}}
+    __salt__["defaults.merge"](d, {"a": False, "deep": {"b": True}})
+    return d`,
+  });
+  expect((await call('own.merge')).value).toEqual({ a: false, deep: { b: true } });
+  const string = "{% set d = {'a': 1} %}{% do salt['own.switch'](d) %}{{ d | json }}";
+  expect((await call('slsutil.renderer', [], { string })).value).toEqual({ a: true });
 });
 
 test('a pillar source may change the pillar that it is given', async () => {
@@ -51,6 +65,19 @@ test('a default that is not plain data comes back as itself', async () => {
 found = [__salt__["pillar.get"]("no", missing), __salt__["config.get"]("no", default=missing)]
 return [each is missing for each in found] + [__salt__["grains.get"]("id", missing)]`);
   expect(value).toEqual([true, true, 'web1']);
+});
+
+test('a result that only reads like another argument stays text', async () => {
+  const { value } = await resultOf(`import pathlib
+return repr(__salt__["cmd.run"]("pwd", cwd=pathlib.Path("/")))`);
+  expect(value).toBe("'/'");
+});
+
+test("a variable that Brine sets replaces the module's own", async () => {
+  const { value } = await resultOf(`os.environ["OWN"] = "first"
+__salt__["environ.setval"]("OWN", "second")
+return [os.environ["OWN"], __salt__["cmd.run"]("printenv OWN")]`);
+  expect(value).toEqual(['second', 'second']);
 });
 
 test("a module's environment and umask hold for what it calls, and no longer", async () => {

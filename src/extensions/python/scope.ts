@@ -1,23 +1,14 @@
 // Keeps one Python process's `__opts__`, `__grains__` and the rest in step, sending only those that have changed.
-import { userInfo } from 'node:os';
 import type { Context } from '../../contract/context.ts';
 import { deepCopy, Dict, dict, equals, type Value } from '../../lang/values.ts';
+import { currentUser } from '../../system/accounts.ts';
 import { currentUmask } from '../../system/atomic.ts';
 import { isInState } from '../calls.ts';
 import { EXTENSION_KINDS, foldersOf } from '../folders.ts';
 
-function ownName(): string | null {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container may run under a uid that has no name.
-    return null;
-  }
-}
-
 export class Scope {
   readonly #sent = new Map<string, Value>();
-  readonly #user = ownName();
+  readonly #user = currentUser()?.name ?? null;
   #lowstate: readonly Dict[] | undefined;
 
   /** Modules read `__opts__['test']` to learn whether this is a dry run. */
