@@ -51,6 +51,11 @@ test('a file may have a byte order mark and CRLF, import a folder, and ask where
   expect((await call('own.go')).value).toEqual(['é', folder, `${folder}/own.ts`]);
 });
 
+test('a file may declare `__dirname` itself', async () => {
+  const { call } = await synced({ '_modules/own.js': `const __dirname = '/own';\n${moduleWith('return __dirname;')}` });
+  expect((await call('own.go')).value).toBe('/own');
+});
+
 test.each([
   ['Latin-1', Buffer.from(moduleWith("return 'é';"), 'latin1'), ':3: the file is not UTF-8 text'],
   ['a default export', 'export default { functions: [] };', ": it has no 'export const functions'"],

@@ -33,8 +33,9 @@ export function threadMain(builtIn: (name: string) => unknown, api: typeof Api):
           ? load(imports[name]!)
           : createRequire(path)(name);
     modules.set(path, module);
-    const given = { module, exports: module.exports, require: find, __filename: path, __dirname: dirname(path) };
-    compileFunction(code, Object.keys(given), { filename: path })(...Object.values(given));
+    // These are not parameters, since an ES module may declare the names itself.
+    const options = { filename: path, contextExtensions: [{ __filename: path, __dirname: dirname(path) }] };
+    compileFunction(code, ['module', 'exports', 'require'], options)(module, module.exports, find);
     return module.exports;
   }
 
