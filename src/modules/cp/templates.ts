@@ -43,11 +43,14 @@ export async function renderText(context: Context, template: Template, text: str
   return (await renderer.renderTemplate(inner, { text, file, saltenv, sls, variables })).text;
 }
 
-/** As in Salt, a folder of templates may hold images. But Salt would also install a Latin-1 template with its tags. */
+const UTF16_MARKS = new Map(Object.entries({ fffe: 'utf-16le', feff: 'utf-16be' }));
+
+/** As in Salt, a folder of templates may hold images. But Salt would also install a Latin-1 or UTF-16 template with its tags. */
 export function isCopiedAsItIs(content: Buffer, engine: string): boolean {
   if (isUtf8(content)) return false;
-  const isBinary = content.some((byte) => byte < 0x09 || (byte > 0x0d && byte < 0x1b));
-  return isBinary || (engine === 'jinja' && !['{{', '{%', '{#'].some((tag) => content.includes(tag)));
+  const wide = UTF16_MARKS.get(content.toString('hex', 0, 2));
+  if (!wide && content.some((byte) => byte < 0x09 || (byte > 0x0d && byte < 0x1b))) return true;
+  return engine === 'jinja' && !/\{[{%#]/.test(new TextDecoder(wide ?? 'latin1').decode(content));
 }
 
 export async function renderSource(
