@@ -31,7 +31,7 @@ function readTtl(text: string): number {
 function readGlob(text: string): string {
   if (text === '' || text.length > 255) throw new InvalidArgumentError('It must have 1 to 255 characters.');
   // The command's other options take several ids with commas, and this token would fit none of them.
-  if (text.includes(','))
+  if (text.replace(/\[[^\]]+\]/g, '').includes(','))
     throw new InvalidArgumentError("It must be one glob, such as 'web[12]', since a token is for one host.");
   return text;
 }

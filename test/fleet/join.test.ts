@@ -24,7 +24,12 @@ test("a token lets one host in, past Salt's master_finger, and every refusal has
   const fleet = new Fleet(context);
   const master = await (await fleet.master({ auto_accept: false })).start().ready();
   const issue = (...args) => master.json('brine-key', '--issue-token', ...args);
-  const [first, brief, withdrawn, narrow] = [await issue(), await issue('--ttl=1'), await issue(), await issue('web*')];
+  const [first, brief, withdrawn, narrow] = [
+    await issue(),
+    await issue('--ttl=1'),
+    await issue(),
+    await issue('web[0-9,]*'),
+  ];
   expect((await master.command('brine-key', '--revoke-token', withdrawn.label)).status).toBe(0);
   expect((await master.command('brine-key', '--issue-token', 'web1,web2')).stderr).toContain('must be one glob');
 
@@ -45,7 +50,7 @@ test("a token lets one host in, past Salt's master_finger, and every refusal has
   expect(await refusal(db1, first.token)).toContain('was already used, by web1');
   expect(await refusal(db1, brief.token)).toContain(`expired at ${brief.expires}`);
   expect(await refusal(db1, withdrawn.token)).toContain('was revoked');
-  expect(await refusal(db1, narrow.token)).toContain("only for the ids 'web*'");
+  expect(await refusal(db1, narrow.token)).toContain("only for the ids 'web[0-9,]*'");
   expect(await refusal(db1, formatJoinToken({ fingerprint, secret: 'x'.repeat(32) }))).toContain('not one that this');
   expect(await refusal(db1, formatJoinToken({ fingerprint: SALT_FINGER, secret }))).toContain('but the token is from');
   expect(readdirSync(join(db1.data, 'pki'))).toEqual(['minion.pem']);
