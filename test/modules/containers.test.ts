@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { bindArguments } from '../../src/contract/bind.ts';
 import { bytes, portBindings } from '../../src/modules/docker/forms.ts';
 import { compareContainers, optionParams, specOf, withImage } from '../../src/modules/docker_container/options.ts';
+import { states as containers } from '../../src/modules/docker_container/index.ts';
 import { states as selinux } from '../../src/modules/selinux/index.ts';
 import { testContext, toPlain, toValue } from '../helpers/context.ts';
 
@@ -27,6 +28,18 @@ test('a range of ports is bound one to one', () => {
 
 test.each(['80-81:80', '70000', '80:', '81-80', '80/icmp', 'web:80'])('the port binding %s is refused', (given) => {
   expect(() => spec({ port_bindings: given })).toThrow("'port_bindings' must be a list of");
+});
+
+test.each([
+  [{ skip_translate: true }, 'unsupported'],
+  [{ skip_translate: 'port_bindings', publish: '80:80' }, 'unsupported'],
+  [{ skip_translate: 'port_bindings', user: 'ann' }, 'docker.unreachable'],
+])('a container with %j gets as far as %s', async (options, code) => {
+  const running = containers.find(({ name }) => name === 'docker_container.running');
+  const { context, root } = testContext();
+  context.environment.DOCKER_HOST = `unix://${root}/no.sock`;
+  const args = bindArguments(running, [], toValue({ name: 'web', image: 'box', ...options }));
+  await expect(running.plan({ ...context, state: { isTest: false } }, args)).rejects.toMatchObject({ code });
 });
 
 test('sizes have binary units', () => {

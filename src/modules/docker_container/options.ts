@@ -100,6 +100,13 @@ export const optionParams: Readonly<Record<string, Param<Value | undefined>>> = 
   ...NOT_TRANSLATED.split(' ').map((name) => [name, p.unsupported]),
 ]);
 
+/** Whether the state gives this option, by any of its names. */
+export function isGiven(args: Args<typeof optionParams>, option: string): boolean {
+  const all = SECTIONS.flatMap(([, fields]) => Object.values(fields).map(([, ...names]) => names));
+  const names = all.find((each) => each.includes(option)) ?? [option];
+  return names.some((name) => Object.hasOwn(optionParams, name) && args[name] !== undefined);
+}
+
 const setOf = (keys: Iterable<Value>) => new Dict(Array.from(keys, (key) => [key, new Dict()]));
 
 /** `Config` and `HostConfig`, with only the fields that the state gives. */

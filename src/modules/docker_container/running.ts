@@ -17,7 +17,7 @@ import { BrineError } from '../../system/failure.ts';
 import { at, dictAt, Engine, pathOf } from '../docker/engine.ts';
 import { remove, stateOf, stop } from './lifecycle.ts';
 import { compareNetworks, connectAsWanted, networksParam } from './networks.ts';
-import { compareContainers, optionParams, specOf, withImage } from './options.ts';
+import { compareContainers, isGiven, optionParams, specOf, withImage } from './options.ts';
 
 const ownParams = {
   name: p.text,
@@ -127,10 +127,7 @@ class Convergence {
 
 /** Formulas set `skip_translate` for every container. It matters only for an option that is given. */
 function refuseUntranslated(args: RunningArgs): void {
-  const given = Object.entries(args).flatMap(([name, value]) =>
-    name in optionParams && value !== undefined ? name : [],
-  );
-  const named = args.skip_translate.find((name) => name === 'True' || given.includes(name));
+  const named = args.skip_translate.find((name) => name === 'True' || isGiven(args, name));
   if (named)
     throw new BrineError(
       'unsupported',
