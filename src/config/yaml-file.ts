@@ -1,10 +1,10 @@
 // Reads one file of settings.
-import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { formatLocation, type Location, plainSource } from '../lang/source.ts';
 import { Dict, typeName } from '../lang/values.ts';
 import { loadYaml } from '../lang/yaml/load.ts';
 import { BrineError, errorCode, messageOf } from '../system/failure.ts';
+import { lineNotUtf8 } from '../system/utf8.ts';
 
 /** A YAML file that holds a dict. One that is missing or empty is an empty dict. */
 export function readYamlDict(file: string): Dict {
@@ -16,11 +16,8 @@ export function readYamlDict(file: string): Dict {
     throw new BrineError('config.invalid', `cannot read ${file}: ${messageOf(error)}`);
   }
   const text = bytes.toString();
-  const strayLine = bytes
-    .toString('latin1')
-    .split('\n')
-    .findIndex((line) => !/^\s*#/.test(line) && !isUtf8(Buffer.from(line, 'latin1')));
-  if (strayLine >= 0) throw invalid({ file, line: strayLine + 1 }, 'this is not UTF-8; save the file in that encoding');
+  const strayLine = lineNotUtf8(bytes, /^\s*#/);
+  if (strayLine > 0) throw invalid({ file, line: strayLine }, 'this is not UTF-8; save the file in that encoding');
   const content = loadYaml(plainSource(text, file)) ?? new Dict();
   if (content instanceof Dict) return content;
   const line = text.split('\n').findIndex((each) => !/^\s*(#|---|$)/.test(each)) + 1;

@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import type { FileClient, ServedFile } from '../files/client.ts';
 import { compileGlob, hasGlobCharacters } from '../lang/fnmatch.ts';
 import { BrineError } from '../system/failure.ts';
+import { lineNotUtf8 } from '../system/utf8.ts';
 
 export interface SlsFile {
   readonly path: string;
@@ -43,10 +44,5 @@ export function resolveRelative(name: string, path: string): string | undefined 
 
 export function decodeSource(bytes: Buffer, file: string): string {
   if (isUtf8(bytes)) return bytes.toString();
-  const line =
-    bytes
-      .toString('latin1')
-      .split('\n')
-      .findIndex((each) => !isUtf8(Buffer.from(each, 'latin1'))) + 1;
-  throw new BrineError('render.failed', `${file}:${line}: the file is not UTF-8 text`);
+  throw new BrineError('render.failed', `${file}:${lineNotUtf8(bytes)}: the file is not UTF-8 text`);
 }

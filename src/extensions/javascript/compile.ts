@@ -4,6 +4,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { transform } from 'sucrase';
 import { BrineError, messageOf } from '../../system/failure.ts';
+import { lineNotUtf8 } from '../../system/utf8.ts';
 import { type Place, shownPath } from '../folders.ts';
 import type { Compiled } from './messages.ts';
 
@@ -31,10 +32,7 @@ export function compileWithImports(place: Place, path: string, files: Record<str
 /** Without a byte order mark. Its error has the form of the compiler's. */
 function textOf(bytes: Buffer): string {
   if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
-  const lines = bytes.toString('latin1').split('\n');
-  throw new Error(
-    `the file is not UTF-8 text (${lines.findIndex((line) => !isUtf8(Buffer.from(line, 'latin1'))) + 1}:0)`,
-  );
+  throw new Error(`the file is not UTF-8 text (${lineNotUtf8(bytes)}:0)`);
 }
 
 function compile(place: Place, path: string): string {
