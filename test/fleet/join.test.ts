@@ -46,7 +46,7 @@ test("a token lets one host in, past Salt's master_finger, and every refusal has
   };
   const db1 = fleet.minion('db1', master.address);
   const { fingerprint, secret } = parseJoinToken(narrow.token);
-  await sleep(Date.parse(brief.expires) + 1000 - Date.now());
+  await sleep(Math.max(0, Date.parse(brief.expires) + 1000 - Date.now()));
   expect(await refusal(db1, first.token)).toContain('was already used, by web1');
   expect(await refusal(db1, brief.token)).toContain(`expired at ${brief.expires}`);
   expect(await refusal(db1, withdrawn.token)).toContain('was revoked');
