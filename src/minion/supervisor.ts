@@ -134,9 +134,9 @@ export class Supervisor {
   async #resume(how: string): Promise<Worker | undefined> {
     const [{ jid }, entry] = [this, this.#entry];
     const { journal, log, resumeLimits } = this.parts;
-    if (journal.answerBytes(jid) === undefined) removeScratchOf(this.#tree().marker!, log);
-    const aliveAt =
-      journal.answerBytes(jid) === undefined && !journal.stopReason(jid) ? journal.resumableSince(jid) : undefined;
+    if (journal.answerBytes(jid) !== undefined) return undefined;
+    removeScratchOf(this.#tree().marker!, log);
+    const aliveAt = journal.stopReason(jid) ? undefined : journal.resumableSince(jid);
     const verdict = entry && aliveAt !== undefined && judgeResume(resumeLimits, entry.resumes, Date.now() - aliveAt);
     if (!verdict) return undefined;
     let worker: Worker | undefined;

@@ -21,6 +21,11 @@ const NAMED_BY_ADDRESS = /^(cmd\.(wait_)?script|cron\.file|file\.cached)$/;
 /** States whose `source` must be a file. */
 const READS_ONE_FILE = /^(file\.(managed|append|prepend|patch|blockreplace)|archive\.extracted|cmd\.(wait_)?script)$/;
 
+function sourceKindOf(state: string): Use['wants'] {
+  if (state === 'file.recurse') return 'folder';
+  return READS_ONE_FILE.test(state) ? 'file' : undefined;
+}
+
 export function checkFiles(checker: Checker, reader: Reader, state: SeenState, ownSaltenv: string): void {
   const { low } = state;
   const [template, saltenv] = [low.get('template'), str(low.get('saltenv') ?? ownSaltenv)];
@@ -45,13 +50,7 @@ export function checkFiles(checker: Checker, reader: Reader, state: SeenState, o
         place,
         saltenv,
         engine: isContent ? engine : undefined,
-        wants: !isContent
-          ? undefined
-          : state.name === 'file.recurse'
-            ? 'folder'
-            : READS_ONE_FILE.test(state.name)
-              ? 'file'
-              : undefined,
+        wants: isContent ? sourceKindOf(state.name) : undefined,
         takesAll: isPlain(place) && !['include_pat', 'exclude_pat', 'maxdepth'].some((each) => low.has(each)),
       });
     }

@@ -1,4 +1,5 @@
 // Imports a Python file, and declares what it defines as if it were built in.
+import { takesKeywords } from '../../contract/bind.ts';
 import type { Context } from '../../contract/context.ts';
 import type { FunctionDeclaration } from '../../contract/declare.ts';
 import { str } from '../../lang/repr.ts';
@@ -11,7 +12,7 @@ import { applyEdits } from './edits.ts';
 import type { PythonFunction } from './function.ts';
 import { hooksOf } from './hooks.ts';
 import { type PythonPool, resolveGrainsFor } from './pool.ts';
-import { paramsOf, pythonCall, takesKeywords } from './signature.ts';
+import { paramsOf, pythonCall } from './signature.ts';
 import { statesOf } from './states.ts';
 import { field } from './wire.ts';
 
@@ -73,7 +74,7 @@ function declareFunction(own: PythonFunction, modules: readonly string[]): Funct
       const { args, kwargs } = pythonCall(params, bound);
       const { fun, jid } = context.job;
       const isJobsOwn = !context.openTemplates && modules.some((module) => fun === `${module}.${name}`);
-      if (isJobsOwn && takesKeywords(params))
+      if (isJobsOwn && takesKeywords({ name, params }))
         kwargs.set('__pub_fun', fun).set('__pub_jid', jid).set('__pub_pid', process.pid);
       return own.call(context, args, kwargs);
     },

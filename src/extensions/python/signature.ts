@@ -21,8 +21,6 @@ function paramOf(described: Value): Param<unknown> {
   return param;
 }
 
-export const takesKeywords = (params: Params) => Object.values(params).some(({ kind }) => kind === 'keywords');
-
 export function pythonCall(params: Params, bound: Args<Params>): { args: Value[]; kwargs: Dict } {
   const given = Object.entries(params).flatMap(([name, param], position) =>
     bound[name] === undefined ? [] : [{ name, param, position, value: bound[name] as Value }],

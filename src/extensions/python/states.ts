@@ -1,5 +1,5 @@
 // Python states. They cannot be split into observing and applying, so they are told when it is a dry run.
-import { declares } from '../../contract/bind.ts';
+import { declares, takesKeywords } from '../../contract/bind.ts';
 import { failed, type Outcome, type Plan, type StateContext, type StateDeclaration } from '../../contract/declare.ts';
 import { str } from '../../lang/repr.ts';
 import { asList, Dict, isTruthy, typeName, type Value } from '../../lang/values.ts';
@@ -7,7 +7,7 @@ import { failure } from '../../system/failure.ts';
 import { knownCode } from '../unit.ts';
 import type { FromPython } from './answers.ts';
 import type { PythonFunction } from './function.ts';
-import { pythonCall, takesKeywords } from './signature.ts';
+import { pythonCall } from './signature.ts';
 import { field } from './wire.ts';
 
 export function statesOf(functions: readonly PythonFunction[], module: string): (StateDeclaration & FromPython)[] {
@@ -32,7 +32,7 @@ export function statesOf(functions: readonly PythonFunction[], module: string): 
           else if (kind !== 'rest' && value !== undefined) all.set(name, value);
         }
         all.set('sfun', own.name).set('__reqs__', new Dict([['watch', [...changed]]]));
-        const taken = [...all].filter(([name]) => takesKeywords(watcher.params) || declares(watcher, str(name)));
+        const taken = [...all].filter(([name]) => takesKeywords(watcher) || declares(watcher, str(name)));
         return planOf(context, watcher, [], new Dict(taken));
       },
     }),
@@ -56,11 +56,8 @@ function outcomeOf({ place }: PythonFunction, returned: Value): Outcome {
   const nameOf = (part: Value) => str(field(field(part, 'low'), 'name'));
   for (const part of parts) if (isTruthy(field(part, 'changes'))) changes.set(nameOf(part), field(part, 'changes'));
   const results = [given, ...parts.map((part) => field(part, 'result'))];
-  const result = results.some((each) => each !== null && !isTruthy(each))
-    ? false
-    : results.includes(null)
-      ? null
-      : true;
+  const hasFailed = results.some((each) => each !== null && !isTruthy(each));
+  const result = !hasFailed && results.includes(null) ? null : !hasFailed;
   const comments = parts.map((part) => `${nameOf(part)}: ${str(field(part, 'comment') ?? '')}`);
   const cause = failure(knownCode(field(field(returned, 'failure'), 'code'), 'state.failed'));
   return {

@@ -59,8 +59,8 @@ export async function renderSource(
   source: Source,
   content: Buffer,
 ): Promise<Buffer> {
-  if (isCopiedAsItIs(content, template.engine)) return content;
   if (!isUtf8(content)) {
+    if (isCopiedAsItIs(content, template.engine)) return content;
     throw new BrineError('render.jinja', `${describeSource(source)} is not UTF-8 text, so it cannot be a template`);
   }
   const file = source.kind === 'http' ? describeSource(source) : source.path;
