@@ -186,7 +186,13 @@ export const functions = [
 export const states = [extracted];
 
 export const notes = [
-  'An archive is extracted into a private folder inside the target and then moved into place, so a damaged one changes nothing, even with `clean`. A member with `..` in its name is refused, as are the tar options `-P` and `-C`, and no link in the archive or the target is followed. `archive.tar` is plain tar, without these checks.',
-  'Tar archives need GNU tar and their decompressor. Zip archives need `unzip` only for `password`, `options`, `use_cmd_unzip` or a method other than deflate; creating one needs `zip`. rar is not supported.',
-  '`test=True` fetches the archive and predicts exactly, where Salt always predicts a change. `source_hash_update` also works for `salt://` sources. `clean_parent` empties the target and keeps the directory itself. A program that fails, fails the job.',
+  'An archive is extracted into a private folder inside the target and then moved into place, so a damaged one ' +
+    'changes nothing, even with `clean`. A member with `..` in its name is refused, as are the tar options `-P` ' +
+    'and `-C`, and no link in the archive or the target is followed. `archive.tar` is plain tar, without these ' +
+    'checks.',
+  'Tar archives need GNU tar and their decompressor. Zip archives need `unzip` only for `password`, `options`, ' +
+    '`use_cmd_unzip` or a method other than deflate; creating one needs `zip`. rar is not supported.',
+  '`test=True` fetches the archive and predicts exactly, where Salt always predicts a change. ' +
+    '`source_hash_update` also works for `salt://` sources. `clean_parent` empties the target and keeps the ' +
+    'directory itself. A program that fails, fails the job.',
 ];

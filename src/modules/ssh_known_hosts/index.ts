@@ -61,7 +61,9 @@ export const states: StateDeclaration[] = [
 ];
 
 export const notes = [
-  'Give `key` or `fingerprint`. With both, the key is stored, with a warning if they disagree. With neither, every run asks the server with `ssh-keyscan` and trusts the answer, also when the key has changed.',
+  'Give `key` or `fingerprint`. With both, the key is stored, with a warning if they disagree. With neither, ' +
+    'every run asks the server with `ssh-keyscan` and trusts the answer, also when the key has changed.',
   "`fingerprint` is hexadecimal with colons, in `fingerprint_hash_type` (sha256), or OpenSSH's `SHA256:...`.",
-  "Unlike Salt: only the key that has the fingerprint is stored; only the new line is hashed; `port` works with `hash_known_hosts`; and the machine's file is created readable by all.",
+  'Unlike Salt: only the key that has the fingerprint is stored; only the new line is hashed; `port` works with ' +
+    "`hash_known_hosts`; and the machine's file is created readable by all.",
 ];

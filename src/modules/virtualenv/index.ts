@@ -169,6 +169,8 @@ export const states: StateDeclaration[] = [
 ];
 
 export const notes = [
-  'Environments are made with `venv_bin`, else the setting `virtualenv.venv_bin`, else `virtualenv` if it is installed, else `python3 -m venv`.',
-  'Unlike Salt: `test=True` predicts packages for an environment that exists, in the way that [pip](pip.md) describes, and the change `new` holds the version of Python.',
+  'Environments are made with `venv_bin`, else the setting `virtualenv.venv_bin`, else `virtualenv` if it is ' +
+    'installed, else `python3 -m venv`.',
+  'Unlike Salt: `test=True` predicts packages for an environment that exists, in the way that [pip](pip.md) ' +
+    'describes, and the change `new` holds the version of Python.',
 ];
